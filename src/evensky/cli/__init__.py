@@ -1,0 +1,37 @@
+"""The `evensky` command. Its modules only parse arguments, and import the science inside each command."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from evensky import __version__
+from evensky.errors import InputError
+
+app = typer.Typer(
+    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"evensky {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def evensky(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Imaging weights, null tests and power spectra for galaxy and quasar surveys."""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run a command. A user's mistake, or a file that cannot be used, exits with status 2 and one message."""
+    try:
+        app(arguments, prog_name="evensky")
+    except (InputError, OSError) as error:
+        typer.echo(f"evensky: {error}", err=True)
+        sys.exit(2)

@@ -1,0 +1,1 @@
+"""Catalogues, maps and results: the only code that knows a file format."""

@@ -1,0 +1,31 @@
+"""The cores and memory that this process may use."""
+
+import os
+from pathlib import Path
+
+import psutil
+
+from evensky.errors import InputError
+
+_CONTAINER_MEMORY_LIMIT = Path("/sys/fs/cgroup/memory.max")
+
+
+def thread_count(requested: int | None = None) -> int:
+    """The requested number of threads, or one for each core that this process may run on."""
+    if requested is None:
+        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if requested < 1:
+        raise InputError(f"The number of threads must be at least 1, not {requested}.")
+    return requested
+
+
+def require_memory(needed_bytes: float, job: str, remedy: str) -> None:
+    """Refuse a job that needs more memory than the machine, or its container, has."""
+    limit = psutil.virtual_memory().total
+    if _CONTAINER_MEMORY_LIMIT.exists() and (text := _CONTAINER_MEMORY_LIMIT.read_text().strip()).isdigit():
+        limit = min(limit, int(text))
+    if needed_bytes > limit:
+        raise InputError(
+            f"{job} needs about {needed_bytes / 1e9:,.1f} GB of memory, and this machine has "
+            f"{limit / 1e9:,.1f} GB. {remedy}"
+        )
