@@ -1,0 +1,1 @@
+"""Cosmological distances and models of the power spectrum."""
