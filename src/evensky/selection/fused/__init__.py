@@ -1,0 +1,1 @@
+"""The CPU engine: each network trains in one compiled kernel, on a thread of its own."""
