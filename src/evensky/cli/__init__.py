@@ -6,11 +6,13 @@ from typing import Annotated
 import typer
 
 from evensky import __version__
+from evensky.cli.download import download
 from evensky.errors import InputError
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
 )
+app.command()(download)
 
 
 def _show_version(wanted: bool) -> None:
