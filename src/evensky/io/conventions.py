@@ -1,8 +1,9 @@
 """Which columns of a catalogue make its weights, in each survey's convention."""
 
 import math
+import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
@@ -103,6 +104,7 @@ class WeightRule:
         return text + (f" / {self.imaging}" if self.inside and self.imaging else "")
 
 
+_WEIGHT_LIKE = re.compile(r"weight|^w(ei|t|gt)?$", re.IGNORECASE)
 _SDSS = ("WEIGHT_CP", "WEIGHT_NOZ")
 _SECTORS = {"COMP_BOSS": Cut(above=0.5), "sector_SSR": Cut(above=0.5)}
 _DESI = WeightRule("DESI", ("WEIGHT",), "WEIGHT_SYS", inside=True)
@@ -130,11 +132,9 @@ def _recognised(table: Table) -> str:
     return "plain"
 
 
-def _refuse_unknown_weights(table: Table, rule: WeightRule, named: ColumnNames) -> None:
-    used = {
-        table.find(name) for name in (*rule.factors, named.imaging_weight, named.fkp, "WEIGHT_FKP") if name
-    }
-    if unknown := [name for name in table.columns if "weight" in name.lower() and name not in used]:
+def _refuse_unknown_weights(table: Table, factors: tuple[str, ...], named: ColumnNames) -> None:
+    used = {table.find(name) for name in (*factors, named.imaging_weight, named.fkp, "WEIGHT_FKP") if name}
+    if unknown := [name for name in table.columns if _WEIGHT_LIKE.search(name) and name not in used]:
         raise InputError(
             f"{table.path} has weight columns of no known convention: {', '.join(unknown)}. "
             'Name those to use, as in columns = { weight = ["A", "B"], imaging_weight = "C" }, '
@@ -149,18 +149,23 @@ def weight_rule(table: Table, convention: Convention, named: ColumnNames, *, ran
     factors = tuple(name for name in map(table.find, full.factors) if name)
     imaging = table.find(full.imaging) if full.imaging else None
     cuts = {name: cut for column, cut in full.cuts.items() if (name := table.find(column))}
-    rule = replace(full, factors=factors, imaging=imaging, cuts=cuts)
+    if named.imaging_weight:
+        imaging = table.require(named.imaging_weight)
     if named.weight is not None:
-        rule = replace(
-            rule, name="named", factors=tuple(map(table.require, named.weight)), added=False, inside=False
-        )
-        # An imaging weight that the user made part of the weight must not count twice.
-        rule = replace(rule, imaging=None) if key == "desi" or imaging in rule.factors else rule
+        factors = tuple(map(table.require, named.weight))
     elif key == "plain":
-        _refuse_unknown_weights(table, rule, named)
-    elif key == "eboss" and randoms and "WEIGHT_SYSTOT" not in map(str.upper, factors):
-        rule = replace(rule, factors=(*factors, *filter(None, [table.find("COMP_BOSS")])))
+        _refuse_unknown_weights(table, factors, named)
     elif convention != "auto" and not randoms:
-        for name in filter(None, (*full.factors, named.imaging_weight or full.imaging)):
+        for name in filter(None, (*full.factors, imaging or full.imaging)):
             table.require(name)
-    return replace(rule, imaging=table.require(named.imaging_weight)) if named.imaging_weight else rule
+    if key == "eboss" and randoms and not {"WEIGHT_SYSTOT", "COMP_BOSS"} & set(map(str.upper, factors)):
+        factors = (*factors, *filter(None, [table.find("WEIGHT_SYSTOT", "COMP_BOSS")]))
+    return WeightRule(
+        full.name if named.weight is None else "named",
+        factors,
+        # An imaging weight that is also a factor must not count twice.
+        None if imaging in factors else imaging,
+        added=full.added and named.weight is None,
+        inside=full.inside and table.find("WEIGHT") in factors,
+        cuts=cuts,
+    )

@@ -69,7 +69,8 @@ class MapFile:
                 pixels = np.arange(start, start := start + len(values))
             elif not np.all((pixels >= 0) & (pixels < 12 * self.nside**2) & (pixels == np.floor(pixels))):
                 raise InputError(
-                    f"{self.path} has pixel numbers from {pixels.min()} to {pixels.max()}, but those of nside "
+                    f"{self.path} has pixel numbers from {pixels.min()} to {pixels.max()}, but those of "
+                    "nside "
                     f"{self.nside} are whole numbers from 0 to {12 * self.nside**2 - 1}. Check its nside."
                 )
             yield pixels.astype(np.int64, copy=False), values

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from evensky.arrays import Floats
+from evensky.arrays import Floats, Ints
 from evensky.sky.maps import SkyMap, overlapping
 from evensky.sky.pixels import MAX_NSIDE, healpy, rotate
 
@@ -26,3 +26,27 @@ def uniform_points(coverage: SkyMap, size: int, rng: np.random.Generator) -> tup
         MAX_NSIDE, nested * each + rng.integers(each, size=size), nest=True, lonlat=True
     )
     return rotate(lon, lat, coverage.frame, "equatorial")
+
+
+def full_pixel_level(sums: Floats) -> float:
+    """The summed weight of the randoms in a fully observed pixel: the median of the sums, by area."""
+    ordered = np.sort(sums)
+    cumulative = np.cumsum(ordered)
+    return float(ordered[np.searchsorted(cumulative, cumulative[-1] / 2)])
+
+
+def empty_fraction(nside: int, pixels: Ints, count: Floats, coverage: Floats) -> float:
+    """The fraction of the area in cells, of any size, that expect 50 objects or more and have none."""
+    nested = healpy().ring2nest(nside, pixels)
+    order = np.argsort(nested)
+    cells, count, expected = nested[order], count[order], coverage[order] * (count.sum() / coverage.sum())
+    empty = 0.0
+    for _ in range(int(nside).bit_length()):
+        empty = max(empty, expected[(count == 0) & (expected >= 50)].sum())
+        starts = np.flatnonzero(np.diff(cells // 4, prepend=-1))
+        cells, count, expected = (
+            cells[starts] // 4,
+            np.add.reduceat(count, starts),
+            np.add.reduceat(expected, starts),
+        )
+    return float(empty / count.sum())

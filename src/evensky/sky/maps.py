@@ -51,6 +51,16 @@ class SkyMap:
         pixels = np.flatnonzero(has_value(values))
         return SkyMap(healpy().npix2nside(len(values)), pixels, values[pixels], frame)
 
+    def take(self, rows: Bools) -> "SkyMap":
+        """The map cut to some of its pixels."""
+        return self if rows.all() else SkyMap(self.nside, self.pixels[rows], self.values[rows], self.frame)
+
+    def refined(self, nside: int) -> "SkyMap":
+        """The same map, in its own frame, on the smaller pixels of a higher `nside`."""
+        pixels = children(self.nside, self.pixels, nside)
+        order = np.argsort(pixels, axis=None)
+        return SkyMap(nside, pixels.ravel()[order], self.values[order // pixels.shape[1]], self.frame)
+
     def full_sky(self, fill: float = np.nan) -> Floats:
         """A full RING array in the map's own frame."""
         values = np.full(12 * self.nside**2, fill, dtype=np.float64)

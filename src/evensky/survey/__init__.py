@@ -1,0 +1,1 @@
+"""The survey file, and the run from catalogue to report."""
