@@ -1,0 +1,1 @@
+"""Mock catalogues, their contamination, and the loss of power that cleaning causes in them."""

@@ -1,0 +1,85 @@
+"""A box turned to fit a survey closely, and those of its cells that can hold objects."""
+
+from dataclasses import dataclass
+
+import healpy as hp
+import numpy as np
+from scipy.fft import next_fast_len
+from scipy.spatial import KDTree
+
+from evensky.arrays import Floats, Ints
+from evensky.resources import require_memory
+
+# Mpc/h between opposite faces of the survey, across the periodic boundary. Correlations of longer range
+# come from modes that are drawn apart from the box.
+_PADDING = 400.0
+_OUTLINE_NSIDE = 128
+_BYTES_PER_CELL = 45
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """Cell (i, j, k) has its centre at the equatorial position (origin + cell * (i, j, k)) @ axes."""
+
+    shape: tuple[int, int, int]
+    cell: float
+    origin: Floats
+    axes: Floats
+    cells: Ints
+    """(cell, 3): the cells that touch the survey. None lies on a face of the box."""
+
+    def positions(self, cells: Floats | Ints) -> Floats:
+        """Positions in Mpc/h along the box's axes, with the observer at zero."""
+        return self.origin + self.cell * cells
+
+
+def survey_grid(nside: int, pixels: Ints, near: float, far: float, cell: float) -> Grid:
+    """The grid for the RING `pixels` between the distances `near` and `far`, in Mpc/h."""
+    outline, slack = _outline(nside, pixels)
+    half_diagonal = cell * np.sqrt(3) / 2
+    # Longest axis first: the last axis has the real transform.
+    axes = np.linalg.eigh(np.cov(outline.T, bias=True))[1].T[::-1]
+    turned = outline @ axes.T
+    ends = np.concatenate([near * turned, far * turned])
+    margin = far * slack + half_diagonal + cell
+    low, high = ends.min(axis=0) - margin, ends.max(axis=0) + margin
+    spans = np.ceil((high - low) / cell).astype(int) + 1
+    padding = max(int(np.ceil((_PADDING - 2 * margin) / cell)), 0) + 2
+    require_memory(
+        _BYTES_PER_CELL * float(np.prod(spans + padding, dtype=float)),
+        f"A mock on cells of {cell:g} Mpc/h",
+        "Raise the mocks' `cell`, or narrow the redshift range.",
+    )
+    nx, ny, nz = (next_fast_len(int(span) + padding, real=True) for span in spans)
+
+    # The angle from each direction to the footprint, less what coarse pixels may have added to it.
+    sky = np.transpose(hp.pix2vec(_OUTLINE_NSIDE // 2, np.arange(hp.nside2npix(_OUTLINE_NSIDE // 2))))
+    reach = min(half_diagonal / max(near - half_diagonal, 1e-3), 2.0)
+    blur = slack + hp.max_pixrad(_OUTLINE_NSIDE // 2)
+    gap = KDTree(turned).query(sky, distance_upper_bound=2 * reach + blur)[0] - blur
+    cells = _touching(spans, low, cell, gap, near, far)
+    return Grid((nx, ny, nz), cell, low - cell, axes, cells + np.int16(1))
+
+
+def _outline(nside: int, pixels: Ints) -> tuple[Floats, float]:
+    """Unit vectors (point, 3), and an angle within which every part of the footprint has one of them."""
+    if nside > _OUTLINE_NSIDE:
+        pixels = np.unique(hp.vec2pix(_OUTLINE_NSIDE, *hp.pix2vec(nside, pixels)))
+        nside = _OUTLINE_NSIDE
+    return np.transpose(hp.pix2vec(nside, pixels)), float(hp.max_pixrad(nside))
+
+
+def _touching(spans: Ints, low: Floats, cell: float, gap: Floats, near: float, far: float) -> Ints:
+    half_diagonal = cell * np.sqrt(3) / 2
+    x, y, z = (start + cell * np.arange(span) for start, span in zip(low, spans, strict=True))
+    across = y[:, None] ** 2 + z**2
+    slabs = []
+    for i, along in enumerate(x):
+        distance = np.sqrt(along**2 + across)
+        j, k = np.nonzero((distance > near - half_diagonal) & (distance < far + half_diagonal))
+        # A cell that may hold the observer subtends any angle.
+        ratio = half_diagonal / np.maximum(distance[j, k], 1e-9)
+        angle = np.where(ratio < 1, np.arcsin(np.minimum(ratio, 1)), np.inf)
+        keep = gap[hp.vec2pix(hp.npix2nside(len(gap)), along, y[j], z[k])] <= angle
+        slabs.append(np.column_stack([np.full(keep.sum(), i), j[keep], k[keep]]).astype(np.int16))
+    return np.concatenate(slabs)
