@@ -6,7 +6,7 @@ import healpy as hp
 import numpy as np
 from scipy.special import roots_legendre
 
-from evensky.arrays import Floats
+from evensky.arrays import Floats, Ints
 from evensky.errors import InputError
 from evensky.mocks.generator import MockGenerator, Sampler
 from evensky.mocks.settings import MockSettings
@@ -39,6 +39,11 @@ def limber_spectrum(
     return (bias**2 * linear.power(k, redshift)) @ kernel
 
 
+def pixel_window(ell: Ints, nside: int) -> Floats:
+    """The share of power left in pixels, taken as squares. healpy would download the exact window."""
+    return np.sinc(ell * hp.nside2resol(nside) / (2 * np.pi)) ** 2
+
+
 class AngularMocks(MockGenerator):
     """Objects without redshifts, `total` on average, with the angular power `spectrum` from ell = 0.
 
@@ -58,9 +63,7 @@ class AngularMocks(MockGenerator):
             raise InputError("An angular power spectrum must be finite and nowhere negative.")
         self.nside, self._lmax = nside, min(len(spectrum) - 1, 2 * nside)
         ell = np.arange(self._lmax + 1)
-        # A pixel smooths nearly as a square of its area does; the exact window would need a download.
-        window = np.sinc(ell * hp.nside2resol(nside) / (2 * np.pi))
-        gaussian = _gaussian_spectrum(np.asarray(spectrum)[: self._lmax + 1] / window**2)
+        gaussian = _gaussian_spectrum(np.asarray(spectrum)[ell] / pixel_window(ell, nside))
         self._variance = (2 * ell + 1) @ gaussian / (4 * np.pi)
         ells, orders = hp.Alm.getlm(self._lmax)
         self._deviation = np.sqrt(gaussian[ells] / np.where(orders == 0, 1, 2))

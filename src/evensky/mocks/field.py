@@ -107,7 +107,7 @@ def _box_modes(grid: Grid, k: Floats, tables: Floats) -> tuple[Ints, Floats]:
 def _long_modes(
     grid: Grid, k: Floats, tables: Floats, spacing: float, largest: float
 ) -> tuple[tuple[np.ndarray, np.ndarray, Floats], Floats]:
-    """Plane waves (cell, mode) along each axis, and amplitudes (field, mode, mode, mode) on half a lattice."""
+    """Plane waves along each axis, and amplitudes (field, mode, mode, mode) on half a lattice."""
     z = spacing * (np.arange(np.ceil(largest / spacing)) + 0.5)
     x = np.concatenate([-z[::-1], z])
     length = np.sqrt(x[:, None, None] ** 2 + x[:, None] ** 2 + z**2)
