@@ -1,6 +1,7 @@
 """The ways of storing a HEALPix map, each reduced to its header and pages of pixels and values."""
 
 import math
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -56,7 +57,11 @@ def _array(path: Path) -> StoredMap:
 
 
 def _only(path: Path, columns: Sequence[str]) -> str:
-    if len(columns) != 1:
+    # A separator at the end of each line leaves a last column with no name.
+    columns = [name for name in columns if not re.fullmatch(r"col\d+", name)] or columns
+    if not columns:
+        raise InputError(f"{path} has pixel numbers but no column of values. Add one.")
+    if len(columns) > 1:
         raise InputError(
             f"{path} has {len(columns)} columns of values ({', '.join(columns[:30])}). "
             'Say which is the map, as in column = "NAME".'
@@ -65,15 +70,15 @@ def _only(path: Path, columns: Sequence[str]) -> str:
 
 
 def _table(table: Table, column: str | None) -> StoredMap:
-    index = table.find(*_PIXEL_COLUMNS) if len(table.columns) > 1 else None
+    index = table.find(*_PIXEL_COLUMNS)
     if index is None and str(table.header.get("INDXSCHM", "")).upper() == "EXPLICIT":
         index = table.columns[0]
     name = table.require(column) if column else _only(table.path, [c for c in table.columns if c != index])
     columns = [name, index] if index else [name]
-    # A row may hold many pixels, as healpy's 1,024 do.
-    first = next(table.pages([name], rows=1), {name: np.empty(0)})[name]
-    per_row = math.prod(first.shape[1:])
     loaded = table.read(columns) if table.n_rows is None else None
+    # A row may hold many pixels, as healpy's 1,024 do.
+    first = loaded or next(table.pages([name], rows=1), {name: np.empty(0)})
+    per_row = math.prod(first[name].shape[1:])
 
     def pages() -> MapPages:
         for page in [loaded] if loaded else table.pages(columns, PAGE_ROWS // per_row + 1):

@@ -8,20 +8,20 @@ from typing import Any, Literal
 
 import numpy as np
 
-from evensky.arrays import Floats, Ints
+from evensky.arrays import Bools, Floats, Ints
 from evensky.errors import InputError
 from evensky.io.atomic import StrPath
 from evensky.io.map_formats import StoredMap, stored_map
 from evensky.io.tables import write_table
 from evensky.sky.maps import SkyMap, has_value, overlapping
-from evensky.sky.pixels import FRAME_CODES, Frame, healpy, is_nside, parents, pixel_rows
+from evensky.sky.pixels import FRAME_CODES, Frame, healpy, is_nside
 
 Ordering = Literal["ring", "nested"]
 
 _ORDERINGS = {"RING": "ring", "NEST": "nested", "NESTED": "nested", "TRUE": "nested", "FALSE": "ring"}
 _FRAMES = {spelling: frame for frame, code in FRAME_CODES.items() for spelling in (code, frame.upper())}
 _FRAMES |= dict.fromkeys(("Q", "CELESTIAL", "ICRS", "FK5"), "equatorial")
-_NEARBY_NSIDE = 64
+_CELL_NSIDE = 64
 
 
 @dataclass(frozen=True)
@@ -41,26 +41,39 @@ class MapFile:
         To save memory, `near` (an nside and equatorial pixels) allows leaving out what is far from them,
         and `zeros=False` leaves out values of zero.
         """
-        coarse = _NEARBY_NSIDE
-        cells = overlapping(*near, "equatorial", coarse, self.frame) if near and self.nside > coarse else None
-        parts = [(np.empty(0, dtype=np.int64), np.empty(0))]
+        wanted = self._cells_near(*near) if near and self.nside > _CELL_NSIDE else None
+        ring, nested = [], self.ordering == "nested"
         for pixels, values in self._pages():
             keep = has_value(values, *self.blanks) & (zeros or values != 0)
-            pixels, values = pixels[keep], values[keep]
-            if self.ordering == "nested":
-                pixels = healpy().nest2ring(self.nside, pixels)
-            if cells is not None:
-                keep = pixel_rows(cells, parents(self.nside, pixels, coarse)) >= 0
+            if wanted is not None:
+                cells = pixels if nested else healpy().ring2nest(self.nside, pixels)
+                keep &= wanted[cells // (self.nside // _CELL_NSIDE) ** 2]
+            if not keep.all():
                 pixels, values = pixels[keep], values[keep]
-            parts.append((pixels, values))
-        pixels, values = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
-        del parts
-        if np.any(pixels[1:] <= pixels[:-1]):
-            order = np.argsort(pixels)
-            pixels, values = pixels[order], values[order]
-            if repeats := np.count_nonzero(pixels[1:] == pixels[:-1]):
-                raise InputError(f"{self.path} repeats {repeats:,} pixels. List each pixel once.")
-        return SkyMap(self.nside, pixels, values, self.frame)
+            ring.append((healpy().nest2ring(self.nside, pixels) if nested else pixels, values))
+        pixels, values = (np.concatenate(arrays) for arrays in zip(*ring, strict=True))
+        del ring
+        return SkyMap(self.nside, *self._in_order(pixels, values), self.frame)
+
+    def _cells_near(self, nside: int, pixels: Ints) -> Bools:
+        """Which coarse NESTED cells of the map's frame the equatorial pixels can touch."""
+        cells = overlapping(nside, pixels, "equatorial", _CELL_NSIDE, self.frame)
+        wanted = np.zeros(12 * _CELL_NSIDE**2, dtype=bool)
+        wanted[healpy().ring2nest(_CELL_NSIDE, cells)] = True
+        return wanted
+
+    def _in_order(self, pixels: Ints, values: Floats) -> tuple[Ints, Floats]:
+        if np.all(pixels[1:] > pixels[:-1]):
+            return pixels, values
+        if len(pixels) == 12 * self.nside**2 and not self._stored.explicit:
+            ordered = np.empty(len(pixels))
+            ordered[pixels] = values
+            return np.arange(len(pixels)), ordered
+        order = np.argsort(pixels)
+        pixels = pixels[order]
+        if repeats := np.count_nonzero(pixels[1:] == pixels[:-1]):
+            raise InputError(f"{self.path} repeats {repeats:,} pixels. List each pixel once.")
+        return pixels, values[order]
 
     def _pages(self) -> Iterator[tuple[Ints, Any]]:
         start = 0
@@ -136,6 +149,8 @@ def open_map(
             f"{path}: ordering is 'ring' or 'nested', and frame is one of {', '.join(FRAME_CODES)}."
         )
     stored = stored_map(path, column)
+    if stored.size == 0:
+        raise InputError(f"{path} has no values. Check that it is the right file.")
     nside = _nside(path, stored, nside)
     orderings = _stated(stored.header, ("ORDERING", "HPXNEST"), _ORDERINGS)
     frames = _stated(stored.header, ("COORDSYS",), _FRAMES)

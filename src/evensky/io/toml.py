@@ -1,5 +1,6 @@
 """Settings files: TOML checked against a pydantic model, with mistakes explained in the file's own terms."""
 
+import io
 import tomllib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -27,7 +28,7 @@ def read_toml(path: StrPath, model: type[Model]) -> Model:
     path = Path(path)
     with open_bytes(path) as file:
         try:
-            values = tomllib.loads(file.read().decode("utf-8-sig"))
+            values = tomllib.loads(io.TextIOWrapper(file, encoding="utf-8-sig").read())
         except UnicodeDecodeError:
             raise InputError(
                 f"{path} is not UTF-8 text. Give the TOML settings file, saved as UTF-8."

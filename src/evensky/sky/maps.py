@@ -24,9 +24,11 @@ _SAMPLES_AT_ONCE = 2**20
 
 def has_value(values: Floats, *blanks: float) -> Bools:
     """False for NaN, infinity, HEALPix's UNSEEN and the `blanks`, at single or double precision."""
+    values = values.astype(np.float32) if values.dtype == np.float16 else values
     good = np.isfinite(values)
     for sentinel in (_UNSEEN, *blanks):
-        good &= ~(np.abs(values - np.float64(sentinel)) <= 1e-6 * abs(sentinel))
+        margin = 1e-6 * abs(sentinel) * (values.dtype.kind == "f")
+        good &= (values < sentinel - margin) | (values > sentinel + margin)
     return good
 
 

@@ -66,6 +66,9 @@ def open_catalogues(settings: CatalogueSettings) -> tuple[Catalogue, Catalogue |
         cuts=settings.cuts,
         use_redshift=settings.use_redshift,
     )
+    for name in data.tables[0].columns:
+        # Every column is copied to the output, so a repeated name must be refused now and not then.
+        data.tables[0].require(name)
     if not settings.randoms:
         return data, None
     table = open_table(settings.randoms[0])

@@ -132,6 +132,12 @@ class CatalogueSettings(Section):
     use_redshift: bool = True
     random_density: float | None = Field(None, gt=0)
 
+    @field_validator("randoms")
+    @classmethod
+    def _wildcards(cls, paths: tuple[Path, ...]) -> tuple[Path, ...]:
+        matches = [sorted(path.parent.glob(path.name)) if "*" in path.name else [] for path in paths]
+        return tuple(match for path, found in zip(paths, matches, strict=True) for match in found or [path])
+
     @field_validator("redshift")
     @classmethod
     def _increasing(cls, edges: tuple[float, ...] | None) -> tuple[float, ...] | None:

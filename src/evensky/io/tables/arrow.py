@@ -26,10 +26,13 @@ def is_text(kind: Any) -> bool:
 class ArrowTable(Table):
     """A table whose pages arrive as Arrow record batches."""
 
+    _irregular: frozenset[str] = frozenset()
+
     @abstractmethod
     def _batches(self, columns: list[str], rows: int) -> Iterator[Any]:
         """Record batches of at most `rows` rows."""
 
+    @abstractmethod
     def _settle_types(self) -> None:
         """Make every batch give a column the same type."""
 
@@ -41,22 +44,29 @@ class ArrowTable(Table):
         if pa.types.is_dictionary(array.type):
             array = array.dictionary_decode()
         if is_text(array.type):
-            text = pc.utf8_trim_whitespace(array.cast(pa.string()).fill_null(""))
+            try:
+                text = pc.utf8_trim_whitespace(array.cast(pa.string()).fill_null(""))
+            except pa.ArrowException:
+                raise InputError(
+                    f"{self.path}: column {name} is neither numbers nor text. Use another."
+                ) from None
             return text.to_numpy(zero_copy_only=False).astype(str)
         if pa.types.is_nested(array.type):
             if (
                 not hasattr(array, "value_lengths")
+                or pa.types.is_map(array.type)
                 or len(array.value_lengths().unique()) > 1
                 or array.null_count
             ):
-                raise InputError(
-                    f"{self.path}: column {name} is not a vector of one length. Remove the column."
-                )
+                raise InputError(f"{self.path}: column {name} is not a vector of one length. Use another.")
             cells = self._values(name, array.flatten())
             return cells.reshape(len(array), -1, *cells.shape[1:])
         if pa.types.is_decimal(array.type) or (array.null_count and not pa.types.is_floating(array.type)):
             array = array.cast(pa.float64(), safe=False)
-        return array.to_numpy(zero_copy_only=False, writable=True)
+        if array.null_count or pa.types.is_boolean(array.type):
+            return array.to_numpy(zero_copy_only=False, writable=True)
+        # Unlike to_numpy, this does not import pandas.
+        return np.from_dlpack(array).copy()
 
     def records(self) -> Records:
         """The rows as FITS stores them. A first pass finds the widest text and the integers with gaps."""
@@ -82,6 +92,8 @@ class ArrowTable(Table):
 
     def _storable(self, name: str, array: Any) -> tuple[NDArray[Any], dict[str, int]]:
         """Values, and the card that marks missing integers, since NaN would round 64-bit identifiers."""
+        if name in self._irregular:
+            return np.array(["" if cell is None else str(cell) for cell in array.to_pylist()]), {}
         if pa.types.is_integer(array.type) and array.null_count:
             limits = np.iinfo(array.type.to_pandas_dtype())
             if limits.min < 0:
@@ -116,3 +128,16 @@ class ParquetTable(ArrowTable):
                 yield from file.iter_batches(rows, columns=columns, use_threads=False)
             except (pa.ArrowException, OSError) as error:
                 raise damaged(self.path, str(error)) from None
+
+    def _settle_types(self) -> None:
+        """Find the columns that FITS can hold only as text: ragged lists, records and raw bytes."""
+        with self._open() as file:
+            doubtful = [f.name for f in file.schema_arrow if pa.types.is_nested(f.type) or is_text(f.type)]
+        shapes: dict[str, set[Any]] = {name: set() for name in doubtful}
+        for batch in self._batches(doubtful, _COPY_ROWS):
+            for name in doubtful:
+                try:
+                    shapes[name].add(self._values(name, batch[name]).shape[1:])
+                except InputError:
+                    shapes[name].add(None)
+        self._irregular = frozenset(name for name, found in shapes.items() if None in found or len(found) > 1)

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 from evensky.io.tables.base import is_number
 
-COMMENT_MARKS = ("#", "%", "\\", "//")
+# A spreadsheet's error cells also start with #, and their rows must not vanish as comments.
+COMMENT = r"[ \t]*(?:#(?!N/A|DIV/0!|VALUE!|REF!|NUM!|NAME\?)|%|\\|//)"
 _SEPARATORS = ("\t", ";", ",", "|", " ")
 _DECIMAL_COMMA = re.compile(r"[-+]?\d*,\d+([eE][-+]?\d+)?")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
@@ -26,7 +27,7 @@ class Layout:
 
 
 def is_comment(line: str) -> bool:
-    return line.lstrip().startswith(COMMENT_MARKS)
+    return bool(re.match(COMMENT, line))
 
 
 def is_blank(line: str) -> bool:
@@ -80,9 +81,10 @@ def _try(lines: list[Line], separator: str) -> tuple[tuple[bool, bool, int], Lay
     full = (n for n, fields in rows.items() if len(fields) == width and 2 * _numbers(fields) > typical)
     first = next(full, lines[-1][0] + 1)
     header_line, names = _header([line for line in lines if line[0] < first], separator, width) or (first, [])
-    if names and header_line in rows:
-        # Whatever has a number between the header and the first full row is a row, not a line of units.
-        first = min([first, *(n for n, fields in rows.items() if n > header_line and _numbers(fields))])
+    # A faulty first row is still a row, to be refused later, and not a title or a line of units.
+    for number, fields in rows.items():
+        if _numbers(fields) == len(fields) or (number > header_line and _numbers(fields)):
+            first = min(first, number) if not names or number > header_line else first
     labels = [name or f"col{index + 1}" for index, name in enumerate(names or [""] * width)]
     layout = Layout(separator, tuple(labels), first, _decimal_mark(body, separator))
     return (typical > 0, bool(names) and width > 1, typical if typical else width), layout

@@ -2,6 +2,7 @@
 
 import io
 import re
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
@@ -10,19 +11,18 @@ from typing import Any, TextIO
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyarrow import csv
 
 from evensky.errors import InputError
 from evensky.io.tables.arrow import ArrowTable, is_text
 from evensky.io.tables.base import PAGE_ROWS, open_bytes
-from evensky.io.tables.layout import COMMENT_MARKS, Line, find_layout, is_blank, is_comment
+from evensky.io.tables.layout import COMMENT, Line, find_layout, is_blank, is_comment
 
 _BLOCK_CHARACTERS = 2**23
 _SAMPLE_ROWS = 100
 _MISSING = ["", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", "--", "-"]
-_NOT_A_ROW = re.compile(
-    rb'\n(?:[ \t]*(?:%s)[^\n]*|[ \t,;|"]+)(?=\n)' % "|".join(map(re.escape, COMMENT_MARKS)).encode()
-)
+_NOT_A_ROW = re.compile(rf'\n(?:{COMMENT}[^\n]*|[ \t,;|"]+)(?=\n)'.encode())
 
 
 @contextmanager
@@ -72,7 +72,8 @@ class TextTable(ArrowTable):
 
     def _batches(self, columns: list[str], rows: int) -> Iterator[Any]:
         for block in self._blocks():
-            yield from self._parsed(block, columns).to_batches(max_chunksize=rows)
+            for batch in self._parsed(block, columns).to_batches():
+                yield from (batch.slice(start, rows) for start in range(0, len(batch), rows))
 
     def _parsed(self, block: bytes, columns: list[str]) -> Any:
         def refuse(row: Any) -> str:
@@ -108,13 +109,21 @@ class TextTable(ArrowTable):
 
     def _settle_types(self) -> None:
         """Text if any block has text, else the widest kind of number."""
-        kinds: dict[str, set[Any]] = {name: set() for name in self.columns}
-        for name in self.columns:
-            self.require(name)
+        kinds: dict[str, set[Any]] = {self.require(name): set() for name in self.columns}
+        beyond_int64 = set()
         for batch in self._batches(list(self.columns), PAGE_ROWS):
             for name, array in zip(self.columns, batch.columns, strict=True):
                 kinds[name].add(pa.string() if is_text(array.type) else array.type)
+                if array.type == pa.float64() and 2**63 <= (pc.max(array).as_py() or 0) <= 2**64:
+                    beyond_int64.add(name)
         for name, found in kinds.items():
             found = found - {pa.null()} or {pa.float64()}
             mixed = pa.float64() if found == {pa.int64(), pa.float64()} else pa.string()
             self._types[name] = found.pop() if len(found) == 1 else mixed
+        for name in beyond_int64:
+            # Unsigned 64-bit identifiers are inferred as floats, which would round them.
+            inferred, self._types[name] = self._types[name], pa.uint64()
+            try:
+                deque(self._batches([name], PAGE_ROWS), maxlen=0)
+            except InputError:
+                self._types[name] = inferred

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from evensky import __version__
 from evensky.arrays import Ints
-from evensky.io.atomic import StrPath, atomic_file
+from evensky.io.atomic import StrPath, atomic_file, check_outputs
 from evensky.io.tables.base import Table
 from evensky.io.tables.records import BLOCK, FORMAT_KEY, FORMAT_VERSION, Column, Records, column_for, encoded
 
@@ -120,8 +120,10 @@ def table_writer(
     units: Mapping[str, str] | None = None,
 ) -> Iterator[TableWriter]:
     """Write a FITS table page by page, with every column of `source`. It appears whole or not at all."""
+    check_outputs([path], [source.path] if source else [])
+    name = {"EXTNAME": source.header["EXTNAME"]} if source and "EXTNAME" in source.header else {}
     with atomic_file(path) as draft, draft.open("wb") as file:
-        writer = TableWriter(file, source, header or {}, units or {})
+        writer = TableWriter(file, source, {**name, **(header or {})}, units or {})
         yield writer
         writer._finish()
 
