@@ -1,10 +1,12 @@
 """Lognormal density in redshift space, on the cells of a survey."""
 
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
 import numba
 import numpy as np
-from scipy.fft import irfftn
+from scipy.fft import ifft, irfft
+from scipy.ndimage import maximum_filter
 from threadpoolctl import ThreadpoolController
 
 from evensky.arrays import Floats, Ints
@@ -28,6 +30,7 @@ class DensityField:
 
     def __init__(self, grid: Grid, amplitudes: Amplitudes, factors: Floats, shell_width: float) -> None:
         self.grid, self.factors, self.shell_width = grid, factors, shell_width
+        self._rows = _needed_rows(grid)
         sides = grid.cell * np.array(grid.shape)
         handover = _HANDOVER * 2 * np.pi / sides.min()
         spacing = 2 * np.pi / (_LATTICE_REFINEMENT * sides.max())
@@ -64,22 +67,47 @@ class DensityField:
         )
 
     def _gaussian_fields(self, rng: np.random.Generator, threads: int) -> list[Floats]:
+        box_noise = _white_noise(self._box_modes.shape, rng)
+        long_noise = _white_noise(self._long_amplitudes.shape[1:], rng)
+
+        def field(box: Floats, long: Floats) -> Floats:
+            return self._transform(box * box_noise, long * long_noise)
+
+        # BLAS on one thread rounds alike on any number of cores.
+        with _thread_pools().limit(limits=1, user_api="blas"), ThreadPoolExecutor(threads) as pool:
+            return list(pool.map(field, self._box_amplitudes, self._long_amplitudes))
+
+    def _transform(self, box: np.ndarray, long: np.ndarray) -> Floats:
+        """The sum of both sets of modes, in the rows that are needed. A slab at a time stays in the cache."""
         nx, ny, nz = self.grid.shape
-        box_noise = rng.standard_normal(2 * len(self._box_modes), dtype=np.float32).view(np.complex64)
-        long_noise = rng.standard_normal((*self._long_amplitudes.shape[1:], 2), dtype=np.float32)
+        modes = np.zeros((nx, ny, nz // 2 + 1), np.complex64)
+        modes.reshape(-1)[self._box_modes] = box
+        modes = ifft(modes, axis=0, norm="forward", overwrite_x=True)
         along_x, along_y, along_z = self._waves
-        fields = []
-        for box, long in zip(self._box_amplitudes, self._long_amplitudes, strict=True):
-            modes = np.zeros((nx, ny, nz // 2 + 1), np.complex64)
-            modes.reshape(-1)[self._box_modes] = box * box_noise
-            field = irfftn(modes, self.grid.shape, norm="forward", overwrite_x=True, workers=threads)
-            # One thread, so that rounding is the same on any number of cores.
-            with _thread_pools().limit(limits=1, user_api="blas"):
-                planes = np.tensordot(along_x, long * long_noise.view(np.complex64)[..., 0], axes=1)
-                for slab, plane in zip(field, planes, strict=True):
-                    slab += (along_y @ plane).view(np.float32) @ along_z
-            fields.append(field)
-        return fields
+        planes = np.tensordot(along_x, long, axes=1)
+        field = modes.view(np.float32)
+        for slab, rows in self._rows:
+            lines = ifft(modes[slab], axis=0, norm="forward", overwrite_x=True)[rows]
+            smooth = (along_y[rows] @ planes[slab]).view(np.float32) @ along_z
+            field[slab, rows, :nz] = irfft(lines, nz, norm="forward") + smooth
+        return field
+
+
+def _white_noise(shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
+    """Complex numbers with standard normal parts. In single precision, Box-Muller is twice NumPy's speed."""
+    radius = np.sqrt(-2 * np.log(1 - rng.random(shape, dtype=np.float32)))
+    angle = rng.random(shape, dtype=np.float32) * np.float32(2 * np.pi)
+    noise = np.empty(shape, np.complex64)
+    noise.real, noise.imag = radius * np.cos(angle), radius * np.sin(angle)
+    return noise
+
+
+def _needed_rows(grid: Grid) -> list[tuple[int, slice]]:
+    """For each slab, the rows that hold a cell of the survey or one of its neighbours."""
+    needed = np.zeros(grid.shape[:2], dtype=bool)
+    needed[grid.cells[:, 0], grid.cells[:, 1]] = True
+    rows = map(np.flatnonzero, maximum_filter(needed, 3))
+    return [(slab, slice(used[0], used[-1] + 1)) for slab, used in enumerate(rows) if len(used)]
 
 
 def _stencil_moments(phase: Floats) -> tuple[Floats, Floats, Floats]:

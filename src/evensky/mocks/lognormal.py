@@ -47,7 +47,8 @@ def gaussian_amplitudes(linear: LinearPower, cell: float, factors: Floats, weigh
     moments = (factors * weight) @ factors.T / weight.sum()
     scalar, tide = root * np.sqrt(moments[0, 0]), root * np.sqrt(moments[2, 2])
 
-    added, added_quadrupole = _added_power(k, scalar, tide, cell)
+    evolution = np.sqrt(np.average((factors[0] ** 2 / moments[0, 0] - 1) ** 2, weights=weight))
+    added, added_quadrupole = _added_power(k, scalar, tide, cell, evolution)
     scalar_power = scalar**2 + 2 * moments[0, 1] * root * potential + moments[1, 1] * potential**2
     quadrupole_kept = 1 - added_quadrupole / _quadrupole(scalar, tide)
     shrink, boost = _corrections(scalar_power, tide, added, quadrupole_kept)
@@ -89,8 +90,13 @@ def _corrections(
     return shrink, boost
 
 
-def _added_power(k: Floats, scalar: Floats, tide: Floats, cell: float) -> tuple[Floats, Floats]:
-    """Monopole and quadrupole of the transform of exp(xi_G) - 1 - xi_G, solved together with xi_G."""
+def _added_power(
+    k: Floats, scalar: Floats, tide: Floats, cell: float, evolution: float
+) -> tuple[Floats, Floats]:
+    """Monopole and quadrupole of the transform of exp(xi_G) - 1 - xi_G, solved together with xi_G.
+
+    It is the mean over a light cone along which xi_G varies by the fraction `evolution`, rms.
+    """
     axis = np.linspace(0, np.pi / cell, _OCTANT)
     length = np.sqrt(axis[:, None, None] ** 2 + axis[:, None] ** 2 + axis**2)
     inside = (length > 0) & (length < k[-1])
@@ -114,7 +120,8 @@ def _added_power(k: Floats, scalar: Floats, tide: Floats, cell: float) -> tuple[
             np.interp(modes, k, shrink * scalar) + np.interp(modes, k, boost * tide) * anisotropy
         ) ** 2
         correlation = dctn(power, type=1) / volume
-        excess = dctn(np.expm1(correlation) - correlation, type=1) * cell**3
+        lognormal = np.exp(correlation) * np.cosh(evolution * correlation) - 1
+        excess = dctn(lognormal - correlation, type=1) * cell**3
         first, second = np.split(fit @ excess[inside], 2)
         added += _RELAXATION * (even @ first - added)
         added_quadrupole += _RELAXATION * (odd @ second - added_quadrupole)
