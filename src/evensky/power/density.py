@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from evensky.arrays import Floats
 from evensky.errors import InputError
-from evensky.power.points import Catalogue, Points, Source
+from evensky.power.points import Catalogue, Points, Source, as_source
 from evensky.power.settings import DEFAULT_FKP_POWER, PowerSettings
 from evensky.resources import thread_count
 from evensky.theory.distances import Cosmology, comoving_distance, redshift_at
@@ -90,6 +90,6 @@ def estimate_density(
 ) -> RadialDensity:
     """n(z): the randoms' distribution in distance over their area, scaled to the data's summed weight."""
     settings, threads = settings or PowerSettings(), thread_count(threads)
-    source = Source(randoms, "randoms", settings.cosmology, threads)
-    total = Source(data, "data", settings.cosmology, threads).weight
+    source = as_source(randoms, "randoms", settings.cosmology, threads)
+    total = as_source(data, "data", settings.cosmology, threads).weight
     return density_of(source, settings.area).scaled(total / source.weight)

@@ -15,7 +15,7 @@ from evensky.power.box import Box, Region, choose_box
 from evensky.power.density import RadialDensity
 from evensky.power.field import Mesh, difference, norm_region, overlap, paint
 from evensky.power.multipoles import multipoles, transform_bytes
-from evensky.power.points import Catalogue, Source
+from evensky.power.points import Catalogue, Source, as_source
 from evensky.power.settings import ASSIGNMENT_ORDERS, PowerSettings
 from evensky.power.spectrum import Spectrum
 from evensky.power.weighting import Sums, Weighting
@@ -50,10 +50,10 @@ class Estimator:
 
     def __init__(
         self,
-        randoms: Catalogue | Source,
+        randoms: Catalogue,
         settings: PowerSettings | None = None,
         *,
-        reference: Catalogue | Source | None = None,
+        reference: Catalogue | None = None,
         threads: int | None = None,
         progress: Progress = silent,
         _layout: tuple[Box, Bins] | None = None,
@@ -96,7 +96,7 @@ class Estimator:
             _layout=(self.box, self._bins),
         )
 
-    def measure(self, data: Catalogue | Source) -> Spectrum:
+    def measure(self, data: Catalogue) -> Spectrum:
         """The multipoles of one catalogue."""
         source = self._source(data, "data")
         field = self._field(source, self._check(source))
@@ -107,7 +107,7 @@ class Estimator:
         shot_noise = field.sums.squares + field.alpha**2 * self._sums.squares
         return self._spectrum(field, field, shot_noise, norms, self.settings.normalisation)
 
-    def cross(self, data: Catalogue | Source, other: "Estimator", other_data: Catalogue | Source) -> Spectrum:
+    def cross(self, data: Catalogue, other: "Estimator", other_data: Catalogue) -> Spectrum:
         """The cross-spectrum of two catalogues that share no object, with the "mesh" normalisation.
 
         `other` is this estimator, if they share their randoms, or one from `with_randoms`. The line of
@@ -133,10 +133,8 @@ class Estimator:
         scale = spectrum.alpha * self._sums.total / sums.total / np.sqrt(spectrum.norm)
         return measure_window(sample.positions, scale * weight, self.threads, self.progress)
 
-    def _source(self, catalogue: Catalogue | Source, name: str) -> Source:
-        if isinstance(catalogue, Source):
-            return catalogue
-        return Source(catalogue, name, self.settings.cosmology, self.threads)
+    def _source(self, catalogue: Catalogue, name: str) -> Source:
+        return as_source(catalogue, name, self.settings.cosmology, self.threads)
 
     def _region(self, source: Source) -> Region:
         self.box.require_inside(source.low, source.high, source.name)
@@ -158,7 +156,7 @@ class Estimator:
 
     def _field(self, data: Source, region: Region) -> _Field:
         (mesh,), sums = paint(data, self._weighting, [(region, np.float64)], silent)
-        alpha = getattr(sums, self.settings.alpha) / getattr(self._sums, self.settings.alpha)
+        alpha = getattr(sums, self.settings.alpha_weights) / getattr(self._sums, self.settings.alpha_weights)
         dtype = _DTYPES[self.settings.precision]
         mesh = difference(mesh, self._mesh, alpha, sums.total / sums.count, dtype, self.threads)
         return _Field(mesh, data, sums, alpha)
@@ -174,8 +172,13 @@ class Estimator:
         modes, k = self._bins.shells
         edges, filled = self._bins.edges, modes > 0
         scale = first.unit * second.unit / modes[filled]
-        used = {"boxsize": self.box.size, "boxcenter": self.box.center, "nmesh": self.box.nmesh}
-        used |= {"norm_cell": float(mesh.region.box.cell[0]) for mesh in self._norm_meshes}
+        used: dict[str, Any] = {
+            "boxsize": self.box.size,
+            "boxcenter": self.box.center,
+            "nmesh": self.box.nmesh,
+        }
+        for mesh in self._norm_meshes:
+            used["norm_cell"] = float(mesh.region.box.cell[0])
         used |= {
             "cellsize": None,
             "dk": self.settings.dk or float(edges[1] - edges[0]),
@@ -230,7 +233,7 @@ def measure_power(
     progress: Progress = silent,
 ) -> Spectrum:
     """The multipoles of one catalogue. To measure several against the same randoms, use `Estimator`."""
-    source = Source(data, "data", (settings or PowerSettings()).cosmology, thread_count(threads))
+    source = as_source(data, "data", (settings or PowerSettings()).cosmology, thread_count(threads))
     return Estimator(randoms, settings, reference=source, threads=threads, progress=progress).measure(source)
 
 
@@ -251,7 +254,7 @@ def measure_cross_power(
     settings, threads = settings or PowerSettings(), thread_count(threads)
     named = {"data": data, "second data": other_data, "randoms": randoms}
     named |= {} if other_randoms is randoms else {"second randoms": other_randoms}
-    sources = [Source(catalogue, name, settings.cosmology, threads) for name, catalogue in named.items()]
+    sources = [as_source(catalogue, name, settings.cosmology, threads) for name, catalogue in named.items()]
     layout = _lay_out(settings, sources[2:], sources[:2])
     estimators = [
         Estimator(own, settings, reference=reference, threads=threads, progress=progress, _layout=layout)

@@ -63,8 +63,7 @@ class Points:
 
 
 Page = Objects | Points
-Catalogue = Page | Iterable[Page]
-"""One page, or something that yields the same pages each time it is iterated."""
+Pages = Page | Iterable[Page]
 
 
 def as_points(page: Page, cosmology: Cosmology) -> Points:
@@ -111,7 +110,7 @@ def _summarise(_: int, points: Points) -> _Summary:
 class Source:
     """A catalogue that has been read once, checked, counted and bounded. `name` is for messages."""
 
-    def __init__(self, catalogue: Catalogue, name: str, cosmology: Cosmology, threads: int) -> None:
+    def __init__(self, catalogue: Pages, name: str, cosmology: Cosmology, threads: int) -> None:
         if isinstance(catalogue, Iterator):
             raise InputError(f"The {name} are read more than once. Give a list, not an iterator, of pages.")
         self.name, self.cosmology, self.threads = name, cosmology, threads
@@ -168,3 +167,12 @@ class Source:
                 f"distances run from {self.low[3]:,.0f} to {self.high[3]:,.0f} Mpc/h against "
                 f"{other.low[3]:,.0f} to {other.high[3]:,.0f}. Give both the same footprint and redshift range."
             )
+
+
+Catalogue = Pages | Source
+"""One page, or something that yields the same pages each time it is iterated."""
+
+
+def as_source(catalogue: Catalogue, name: str, cosmology: Cosmology, threads: int) -> Source:
+    """The catalogue after its first reading, which a `Source` has had already."""
+    return catalogue if isinstance(catalogue, Source) else Source(catalogue, name, cosmology, threads)

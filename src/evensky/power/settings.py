@@ -42,7 +42,7 @@ class PowerSettings(BaseModel):
     """The side of a bin that owns the modes exactly on its edge."""
     zero_mode: bool = False
     """Whether k = 0 counts in the first bin."""
-    alpha: Literal["total", "completeness"] = "total"
+    alpha_weights: Literal["total", "completeness"] = "total"
     """Whether the ratio of data to randoms includes the FKP weights ("total") or not."""
     fkp_power: float | None = Field(default=None, ge=0)
     """P0 of 1 / (1 + nbar P0). Left out, the catalogue's own FKP weights, or 6000 if it has none."""
@@ -71,7 +71,7 @@ class PowerSettings(BaseModel):
 
 PRESETS = {
     "rezaie2021": PowerSettings(
-        nmesh=512, boxsize=6600.0, zero_mode=True, alpha="completeness", cosmology=REZAIE2021
+        nmesh=512, boxsize=6600.0, zero_mode=True, alpha_weights="completeness", cosmology=REZAIE2021
     )
 }
 
