@@ -7,12 +7,25 @@ import typer
 
 from evensky import __version__
 from evensky.cli.download import download
+from evensky.cli.fit import fit
+from evensky.cli.lists import ListOptions
+from evensky.cli.photoz import app as photoz
+from evensky.cli.power import power
+from evensky.cli.replicate import replicate
+from evensky.cli.run import campaign, example, run
 from evensky.errors import InputError
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
 )
+app.command()(run)
+app.command()(campaign)
+app.command()(example)
+app.command(cls=ListOptions)(fit)
+app.command(cls=ListOptions)(power)
 app.command()(download)
+app.add_typer(replicate, name="replicate")
+app.add_typer(photoz, name="photoz")
 
 
 def _show_version(wanted: bool) -> None:

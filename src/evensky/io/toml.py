@@ -23,8 +23,8 @@ RelativePath = Annotated[Path, AfterValidator(_beside_file)]
 """A path that `read_toml` takes as relative to the settings file."""
 
 
-def read_toml(path: StrPath, model: type[Model]) -> Model:
-    """Read and check a settings file."""
+def read_toml(path: StrPath, model: type[Model], changes: Mapping[str, Any] | None = None) -> Model:
+    """Read and check a settings file, after replacing its values by any `changes` that are not None."""
     path = Path(path)
     with open_bytes(path) as file:
         try:
@@ -38,6 +38,7 @@ def read_toml(path: StrPath, model: type[Model]) -> Model:
                 f"{path} is not valid TOML: {error}. Each line is a [section], a # comment or key = value, "
                 'with text in straight quotes ("...") and paths written with forward slashes.'
             ) from None
+    values = _changed(values, changes or {})
     try:
         return model.model_validate(values, context={"folder": path.parent})
     except ValidationError as error:
@@ -45,6 +46,16 @@ def read_toml(path: StrPath, model: type[Model]) -> Model:
         problems = [p for p in error.errors() if p["type"] == "extra_forbidden"] or error.errors()
         sentences = dict.fromkeys(_explained(problem, model, values) for problem in problems[:4])
         raise InputError(f"{path}: {' '.join(sentences)}") from None
+
+
+def _changed(values: Any, changes: Mapping[str, Any]) -> Any:
+    if not isinstance(values, dict):
+        return values
+    return values | {
+        key: _changed(values.get(key, {}), change) if isinstance(change, Mapping) else change
+        for key, change in changes.items()
+        if change is not None
+    }
 
 
 def _explained(problem: Mapping[str, Any], model: type[BaseModel], values: Any) -> str:

@@ -26,15 +26,22 @@ class DensityTest:
     exposure: Floats = field(repr=False)
     _order: Ints = field(repr=False)  # (template, rank): the pixels by rising value
     _sorted: Floats = field(repr=False)  # (template, rank): their values
+    _given_members: sparse.csr_array | None = field(default=None, repr=False)
 
     def measure(self, count: Floats) -> Floats:
         """The contrast in every bin, given the weighted count in each pixel."""
         count = observed_count(count, self.exposure)
-        return self._members @ count / self._bin_exposure * (self.exposure.sum() / count.sum()) - 1
+        expected = self._bin_exposure * (count.sum() / self.exposure.sum())
+        return np.divide(self._members @ count, expected, out=np.ones_like(expected), where=expected > 0) - 1
 
     def with_exposure(self, exposure: Floats) -> "DensityTest":
-        """The test for a catalogue with randoms of its own: new bins, without sorting again."""
-        return replace(self, exposure=checked_map(exposure, len(self.exposure), "exposure"))
+        """The test for a catalogue with randoms of its own.
+
+        The paper's shuffled bins are found anew. Merged bins stay, since their number could change.
+        """
+        exposure = checked_map(exposure, len(self.exposure), "exposure")
+        members = self._members if self.settings.ties == "merge" else None
+        return replace(self, exposure=exposure, _given_members=members)
 
     @cached_property
     def template(self) -> Ints:
@@ -98,6 +105,8 @@ class DensityTest:
     @cached_property
     def _members(self) -> sparse.csr_array:
         """Ones where a pixel (column) is in a bin (row)."""
+        if self._given_members is not None:
+            return self._given_members
         find_starts = _walked_starts if self.settings.ties == "shuffle" else _merged_starts
         starts = [
             index * len(order) + find_starts(values, self.exposure[order], self.settings.bins)

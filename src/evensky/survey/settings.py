@@ -1,6 +1,6 @@
 """The survey file. docs/survey-file.md explains each key."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -12,10 +12,15 @@ from evensky.io.atomic import StrPath
 from evensky.io.conventions import ColumnNames, Convention, Cut
 from evensky.io.maps import Ordering
 from evensky.io.toml import RelativePath, read_toml
+from evensky.nulltests.settings import PRESETS as TEST_PRESETS
+from evensky.nulltests.settings import NullTestSettings
+from evensky.power.settings import PRESETS as POWER_PRESETS
 from evensky.selection.settings import PRESETS, FitSettings
+from evensky.selection.weights import WEIGHT_PRESETS, WeightSettings
 from evensky.sky.footprint import Exposure
 from evensky.sky.pixels import Frame, is_nside
 from evensky.sky.templates import Transform
+from evensky.survey.sections import MockSection, PowerSection
 
 MAX_NSIDE = 8192
 REGION_MARK = "{region}"
@@ -196,6 +201,27 @@ class Survey(Section):
     templates: dict[str, TemplateSettings] = Field(min_length=1)
     regions: dict[str, RegionSettings] = Field(default_factory=dict)
     fit: FitSection = FitSection()
+    weights: WeightSettings = WeightSettings()
+    tests: NullTestSettings = NullTestSettings()
+    power: PowerSection = PowerSection()
+    mocks: MockSection = MockSection()
+    preset: str | None = None
+    simulated: bool = False
+
+    @model_validator(mode="before")
+    @classmethod
+    def _over_preset(cls, values: Any) -> Any:
+        if not isinstance(values, dict) or not isinstance(preset := values.get("preset"), str):
+            return values
+        if preset not in PRESETS:
+            raise ValueError(f"there is no preset {preset!r}. {suggestion(preset, PRESETS)}")
+        rows = {"weights": WEIGHT_PRESETS, "tests": TEST_PRESETS, "power": POWER_PRESETS}
+        bases = {name: row[preset].model_dump(exclude_unset=True) for name, row in rows.items()}
+        return values | {
+            name: base | given
+            for name, base in (bases | {"fit": {"preset": preset}}).items()
+            if isinstance(given := values.get(name, {}), dict)
+        }
 
     @field_validator("nside")
     @classmethod
@@ -249,6 +275,9 @@ class Survey(Section):
         return list(dict.fromkeys(path for path in paths if path))
 
 
-def read_survey(path: StrPath) -> Survey:
-    """Read and check a survey file. The paths in it are relative to it."""
-    return read_toml(path, Survey)
+def read_survey(path: StrPath, changes: Mapping[str, Any] | None = None) -> Survey:
+    """Read and check a survey file. The paths in it are relative to it.
+
+    `changes` replace its values, as in {"preset": "rezaie2021", "fit": {"members": 4}}. None changes nothing.
+    """
+    return read_toml(path, Survey, changes)

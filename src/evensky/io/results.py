@@ -1,0 +1,68 @@
+"""A run's summary, and the covariance of its spectrum."""
+
+import glob
+import json
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from evensky import __version__
+from evensky.arrays import Floats
+from evensky.errors import InputError
+from evensky.io.atomic import StrPath, atomic_file
+
+SUMMARY = "summary.json"
+FORMAT_VERSION = 1
+_KIND = "evensky run"
+
+
+def write_summary(path: StrPath, summary: Mapping[str, Any]) -> None:
+    """Write strict JSON, in which arrays are lists and a value that is not finite is null."""
+    contents = {"format": _KIND, "format_version": FORMAT_VERSION, "evensky_version": __version__, **summary}
+    with atomic_file(path) as draft:
+        draft.write_text(json.dumps(_plain(contents), indent=1, allow_nan=False) + "\n", encoding="utf-8")
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return None if isinstance(value, float) and not np.isfinite(value) else value
+
+
+def read_summary(path: StrPath) -> dict[str, Any]:
+    """Read a run's summary.json."""
+    try:
+        contents = json.loads(Path(path).read_bytes())
+        kind, version = contents["format"], int(contents["format_version"])
+    except (ValueError, KeyError, TypeError):
+        kind = None
+    if kind != _KIND:
+        raise InputError(f"{path} is not the summary of an evensky run. Move it, or use another folder.")
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"{path} has format {version}, and this evensky reads up to {FORMAT_VERSION}. "
+            "Upgrade evensky, or use another folder."
+        )
+    return contents
+
+
+def earlier_outputs(folder: Path, inputs: Iterable[Path]) -> list[str]:
+    """Patterns for the files that an earlier run wrote into `folder`, less any that is now an input."""
+    if not (folder / SUMMARY).is_file():
+        return []
+    listed, kept = read_summary(folder / SUMMARY).get("outputs", []), {path.resolve() for path in inputs}
+    files = [path for path in folder.iterdir() if path.name in listed and path.is_file()]
+    return [glob.escape(path.name) for path in files if path.resolve() not in kept]
+
+
+def write_covariance(path: StrPath, covariance: Floats, description: Iterable[str]) -> None:
+    """A square matrix as text under a `#` header, which `numpy.loadtxt` reads."""
+    lines = [f"evensky {__version__} covariance, format {FORMAT_VERSION}", *description]
+    with atomic_file(path) as draft:
+        np.savetxt(draft, covariance, fmt="%.9e", header="\n".join(lines))

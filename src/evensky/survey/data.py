@@ -1,0 +1,64 @@
+"""A loaded survey in the form that the analysis takes."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from evensky.arrays import Ints
+from evensky.errors import InputError
+from evensky.power import Estimator, PowerSettings
+from evensky.sky import Objects, SkyMap, pixel_area
+from evensky.survey.analysis import Method, Observation, SampleSky
+from evensky.survey.inputs import Inputs
+from evensky.survey.random_pages import RandomPages, drawn_points
+
+
+def coverage_maps(inputs: Inputs) -> tuple[SkyMap, ...]:
+    """Each region's coverage map, or nothing if the survey has randoms."""
+    by_region = {sample.part.region_number: sample.coverage_map for sample in inputs.samples}
+    return tuple(filter(None, by_region.values()))
+
+
+def survey_method(inputs: Inputs) -> Method:
+    """The survey file's choices. Settings with which the spectrum could not be measured are refused now."""
+    survey, tests = inputs.survey, inputs.survey.tests
+    if not inputs.randoms and not survey.mocks.files:
+        # Mocks then share one exposure, which makes the covariance of all the bins exactly singular.
+        tests = tests.model_copy(update={"redundant": "drop"})
+    return Method(
+        survey.fitted, survey.fit.settings, survey.fit.exposure, survey.weights, tests, _power(inputs)
+    )
+
+
+def _power(inputs: Inputs) -> PowerSettings | None:
+    if inputs.objects.redshift is None or not inputs.survey.power.enabled:
+        return None
+    settings, maps = inputs.survey.power.settings, coverage_maps(inputs)
+    if maps and settings.area is None:
+        area = sum(each.values.sum() ** 2 / np.sum(each.values**2) * pixel_area(each.nside) for each in maps)
+        settings = settings.model_copy(update={"area": float(area)})
+    trial = settings.model_copy(update={"norm_cell": 0.0, "normalisation": "nbar", "area": 1000.0})
+    try:
+        Estimator(inputs.objects, trial, reference=inputs.objects)
+    except InputError as error:
+        raise InputError(f"[power] does not suit {inputs.survey.catalogue.data}. {error}") from None
+    return settings
+
+
+def data_observation(inputs: Inputs, method: Method) -> Observation:
+    """The data, with their own randoms or with points drawn from the coverage map."""
+    regions = np.zeros(len(inputs.objects), dtype=np.int16)
+    for sample in inputs.samples:
+        regions[sample.index] = sample.part.region_number
+    section = inputs.survey.power
+    sizes = np.ceil(section.randoms_per_object * np.bincount(regions)).astype(int).tolist()
+
+    def own_randoms() -> Iterator[tuple[Objects, Ints]]:
+        return ((page.objects, numbers) for page, numbers in inputs.random_pages())
+
+    drawn: RandomPages = partial(drawn_points, coverage_maps(inputs), sizes, section.seed)
+    skies = tuple(SampleSky.of(sample.part, sample.observed, method) for sample in inputs.samples)
+    return Observation(
+        inputs.objects, regions, skies, own_randoms if inputs.randoms else drawn, (section.seed,)
+    )

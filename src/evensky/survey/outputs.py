@@ -1,0 +1,116 @@
+"""The catalogues, maps, models and spectra that a run writes."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from pathlib import Path
+
+import healpy as hp
+import numpy as np
+
+from evensky.arrays import Floats, Ints
+from evensky.io.maps import write_map
+from evensky.io.models import save_model
+from evensky.io.results import write_covariance
+from evensky.io.spectra import write_spectrum
+from evensky.io.tables import table_writer, write_table
+from evensky.nulltests import hartlap_factor, mocks_needed
+from evensky.progress import Progress
+from evensky.sky import PixelSums, pixel_rows
+from evensky.survey.analysis import AFTER, BEFORE, Analysis, CleanedSample
+from evensky.survey.mock_analysis import MockResults
+from evensky.survey.results import Run
+from evensky.survey.settings import Survey
+
+CATALOGUE, WEIGHTS, COVARIANCE = "catalogue.fits", "weights.fits", "power-covariance.txt"
+SPECTRA = {AFTER: "power.txt", BEFORE: "power-before.txt"}
+MOCK_FOLDER, MOCK_TABLE = "mocks", "mocks.fits"
+
+
+def _numbered(stem: str, count: int) -> list[str]:
+    return [f"{stem}.fits"] if count == 1 else [f"{stem}-{number + 1}.fits" for number in range(count)]
+
+
+def output_names(survey: Survey) -> list[str]:
+    """Every file that `write_outputs` might write."""
+    models = _numbered("model", max(len(survey.regions), 1) * len(survey.catalogue.slices))
+    randoms = _numbered("randoms", len(survey.catalogue.randoms))
+    return [CATALOGUE, WEIGHTS, *models, *randoms, *SPECTRA.values(), COVARIANCE, MOCK_TABLE]
+
+
+def write_outputs(folder: Path, run: Run, progress: Progress) -> None:
+    """Write all but the summary and the report."""
+    inputs, analysis = run.inputs, run.analysis
+    header = {"SURVEY": inputs.survey.name} | ({"SIMULATD": True} if inputs.survey.simulated else {})
+    columns = {"WEIGHT_IMAGING": analysis.weight}
+    write_table(folder / CATALOGUE, columns, source=inputs.data.tables[0], rows=inputs.rows, header=header)
+    _write_weights(folder / WEIGHTS, analysis.samples, header)
+    for name, sample in zip(_numbered("model", len(analysis.samples)), analysis.samples, strict=True):
+        save_model(folder / name, sample.fit.model)
+    _write_randoms(folder, run, header, progress)
+    for stage, spectrum in analysis.spectra.items():
+        about = {"survey": inputs.survey.name, "simulated": inputs.survey.simulated, "imaging_weights": stage}
+        write_spectrum(folder / SPECTRA[stage], spectrum, about)
+    if run.mocks:
+        write_mock_table(folder / MOCK_TABLE, run.mocks, analysis)
+    if scatter := run.assessment.power.get(AFTER):
+        write_covariance(folder / COVARIANCE, scatter.covariance, _covariance_notes(run))
+
+
+def _write_weights(path: Path, samples: Sequence[CleanedSample], header: dict[str, object]) -> None:
+    """WEIGHT is the first column, which healpy reads. With several samples it is their mean in each pixel."""
+    sums = PixelSums(2)
+    for sample in samples:
+        sums.add(sample.weights.pixels, sample.weights.weight * len(sample.index), float(len(sample.index)))
+    columns: dict[str, Floats | Ints] = {"WEIGHT": sums.sums[0] / sums.sums[1]}
+    flags = columns["FLAGS"] = np.zeros(len(sums.pixels), dtype=np.int32)
+    cards = {"FLAGBITS": "1 clipped, 2 filled, 4 extrapolated"}
+    for number, sample in enumerate(samples, start=1):
+        weights = sample.weights
+        rows = pixel_rows(sums.pixels, weights.pixels)
+        flags[rows] |= weights.clipped + 2 * weights.filled + 4 * weights.extrapolated
+        if len(samples) > 1:
+            own = columns[f"WEIGHT_{number}"] = np.full(len(flags), hp.UNSEEN)
+            own[rows] = weights.weight
+            cards[f"PART{number}"] = sample.sky.part.name
+    write_map(path, samples[0].weights.nside, sums.pixels, columns, header=header | cards)
+
+
+def _write_randoms(folder: Path, run: Run, header: dict[str, object], progress: Progress) -> None:
+    if not (randoms := run.inputs.randoms):
+        return
+    names = _numbered("randoms", len(randoms.tables))
+    for file, pages in groupby(run.inputs.random_pages(), key=lambda item: item[0].file):
+        table = randoms.tables[file]
+        with table_writer(folder / names[file], source=table, header=header) as writer:
+            for page, regions in pages:
+                progress("Writing randoms", file + page.rows[0] / (table.n_rows or np.inf), len(names))
+                weight = run.analysis.randoms.imaging_weight(page.objects, regions)
+                writer.write(
+                    {"WEIGHT_IMAGING": weight, "WEIGHT_TOTAL": weight * page.objects.weight}, page.rows
+                )
+    progress("Writing randoms", len(names), len(names))
+
+
+def _covariance_notes(run: Run) -> list[str]:
+    spectrum, mocks = run.analysis.spectra[AFTER], run.assessment.mocks
+    entries = len(spectrum.k) * len(spectrum.ells)
+    notes = [
+        f"Sample covariance of {mocks} cleaned mocks, in (Mpc/h)^6, with no Hartlap factor.",
+        f"Rows run through the {len(spectrum.k)} bins of {SPECTRA[AFTER]} for each of ell = {spectrum.ells}.",
+        f"Before inverting p of its rows, multiply them by ({mocks} - 1) / ({mocks} - p - 2).",
+    ]
+    if mocks >= mocks_needed(entries):
+        return [*notes, f"For all {entries} rows that is {hartlap_factor(mocks, entries):.6g}."]
+    return [*notes, f"To invert all {entries} rows takes at least {mocks_needed(entries)} mocks."]
+
+
+def write_mock_table(path: Path, mocks: MockResults, analysis: Analysis) -> None:
+    """One row for each mock, with its null-test vectors and spectra."""
+    campaign = mocks.campaign
+    first = campaign.result(campaign.names[0]) if campaign.names else {"": None}
+    columns = {"NAME": np.array(campaign.names)} | {key: campaign.stack(key) for key in first}
+    header = {f"PART{n}": sample.sky.part.name for n, sample in enumerate(analysis.samples, start=1)}
+    if spectrum := analysis.spectra.get(AFTER):
+        columns["K"] = np.tile(spectrum.k, (len(mocks), 1))
+        header["ELLS"] = " ".join(map(str, spectrum.ells))
+    write_table(path, columns, header=header)

@@ -1,0 +1,125 @@
+"""The contents of summary.json: what went in, how it was treated, and what came out."""
+
+import os
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel
+
+from evensky.io.downloads_checks import digest
+from evensky.nulltests import NullResult
+from evensky.progress import Progress
+from evensky.sky import pixel_area
+from evensky.survey.analysis import AFTER
+from evensky.survey.made_mocks import MadeMocks
+from evensky.survey.results import Run
+from evensky.survey.settings import Survey
+from evensky.survey.verdict import notes, verdict
+
+
+def input_records(path: Path, survey: Survey, progress: Progress) -> list[dict[str, Any]]:
+    """The size and checksum of the survey file and of every file that it names."""
+    files, records = [path, *survey.files], []
+    for done, file in enumerate(files, start=1):
+        records.append({"file": _beside(file, path), "bytes": file.stat().st_size, "checksum": digest(file)})
+        progress("Checksums", done, len(files))
+    return records
+
+
+def _beside(value: Any, survey_file: Path) -> Any:
+    """Settings as plain values, with paths relative to the survey file so that results can be shared."""
+    if isinstance(value, BaseModel | dict):
+        return {key: _beside(item, survey_file) for key, item in dict(value).items()}
+    if isinstance(value, tuple):
+        return [_beside(item, survey_file) for item in value]
+    return os.path.relpath(value, survey_file.parent) if isinstance(value, Path) else value
+
+
+def run_summary(run: Run, inputs: list[dict[str, Any]], path: Path, outputs: list[str]) -> dict[str, Any]:
+    """The summary of a run of the survey file at `path`."""
+    survey, randoms = run.inputs.survey, run.inputs.randoms
+    settings = _beside(survey, path)
+    # Where the mocks ran changes no result, and a scheduler's address is nobody else's business.
+    settings["mocks"] = {k: v for k, v in settings["mocks"].items() if k not in ("cluster", "workers")}
+    return {
+        "name": survey.name,
+        "simulated": survey.simulated,
+        "verdict": asdict(verdict(run)),
+        "p_values": run.assessment.p_values,
+        "errors_from": "mocks" if run.mocks else "jackknife",
+        "notes": notes(run),
+        "objects": len(run.inputs.objects),
+        "dropped": run.inputs.dropped,
+        "weight_rules": {"data": run.inputs.data.rule, "randoms": randoms.rule if randoms else None},
+        "samples": [_sample(run, number) for number in range(len(run.inputs.samples))],
+        "power": _power(run),
+        "mocks": _mocks(run),
+        "seeds": {"fit": survey.fit.seed, "randoms": survey.power.seed, "mocks": survey.mocks.seed},
+        "settings": settings,
+        "inputs": inputs,
+        "outputs": sorted(outputs),
+    }
+
+
+def _sample(run: Run, number: int) -> dict[str, Any]:
+    sample, cleaned = run.inputs.samples[number], run.analysis.samples[number]
+    scores, names, weight = run.assessment.samples[number], sample.footprint.names, cleaned.object_weights
+    return {
+        "name": sample.name,
+        "objects": len(sample.objects),
+        "area_deg2": sample.observed.coverage.sum() * pixel_area(sample.observed.nside),
+        "objects_without_coverage": sample.objects_without_coverage,
+        "objects_without_templates": sample.objects_without_templates,
+        "pixels_without_template": sample.missing_pixels,
+        "weights": cleaned.weights.tally()
+        | {"min": weight.min(), "max": weight.max(), "std": np.std(weight)},
+        "poisson_chi2": {
+            stage: dict(zip(names, chi2, strict=True)) for stage, chi2 in scores.poisson_chi2.items()
+        },
+        "tests": {
+            test: {stage: _test(results[test], names) for stage, results in scores.results.items()}
+            for test in cleaned.sky.tests
+        },
+    }
+
+
+def _test(result: NullResult, names: tuple[str, ...]) -> dict[str, Any]:
+    templates = {}
+    for index, (name, score) in enumerate(zip(names, result.by_template, strict=True)):
+        arrays = {
+            key: getattr(result, key)[result.template == index] for key in ("centres", "values", "errors")
+        }
+        templates[name] = asdict(score) | arrays
+    return asdict(result.total) | {"templates": templates}
+
+
+def _power(run: Run) -> dict[str, Any] | None:
+    if not run.analysis.spectra:
+        return None
+    spectrum = run.analysis.spectra[AFTER]
+    power: dict[str, Any] = {"k": spectrum.k, "weighting": spectrum.weighting}
+    power["settings"] = spectrum.settings.model_dump()
+    for stage, spectrum in run.analysis.spectra.items():
+        power[stage] = {"shot_noise": spectrum.shot_noise, "norm": spectrum.norm, "alpha": spectrum.alpha}
+        power[stage] |= {f"P{ell}": values for ell, values in spectrum.poles.items()}
+        if scatter := run.assessment.power.get(stage):
+            power[stage]["large_scales"] = asdict(scatter.large_scales)
+            for key, values in (("mock_mean", scatter.mean), ("errors", scatter.errors)):
+                rows = values.reshape(len(spectrum.ells), -1)
+                power[stage][key] = {f"P{ell}": row for ell, row in zip(spectrum.ells, rows, strict=True)}
+    return power
+
+
+def _mocks(run: Run) -> dict[str, Any] | None:
+    if not run.mocks:
+        return None
+    source = run.mocks.source
+    made = {"bias": source.settings.bias} if isinstance(source, MadeMocks) else {}
+    return made | {
+        "count": len(run.mocks),
+        "made": bool(made),
+        "contaminated": run.mocks.contaminated,
+        "failed": run.mocks.campaign.failed,
+    }
