@@ -38,14 +38,22 @@ def read_toml(path: StrPath, model: type[Model], changes: Mapping[str, Any] | No
                 f"{path} is not valid TOML: {error}. Each line is a [section], a # comment or key = value, "
                 'with text in straight quotes ("...") and paths written with forward slashes.'
             ) from None
-    values = _changed(values, changes or {})
+    return _checked(model, _changed(values, changes or {}), path)
+
+
+def checked_settings(model: type[Model], changes: Mapping[str, Any]) -> Model:
+    """A model's defaults, with any `changes` that are not None."""
+    return _checked(model, _changed({}, changes), None)
+
+
+def _checked(model: type[Model], values: Any, path: Path | None) -> Model:
     try:
-        return model.model_validate(values, context={"folder": path.parent})
+        return model.model_validate(values, context={"folder": path.parent if path else Path()})
     except ValidationError as error:
         # A misspelt key also makes the right one missing, so it is the mistake to report.
         problems = [p for p in error.errors() if p["type"] == "extra_forbidden"] or error.errors()
-        sentences = dict.fromkeys(_explained(problem, model, values) for problem in problems[:4])
-        raise InputError(f"{path}: {' '.join(sentences)}") from None
+        sentences = " ".join(dict.fromkeys(_explained(problem, model, values) for problem in problems[:4]))
+        raise InputError(f"{path}: {sentences}" if path else sentences) from None
 
 
 def _changed(values: Any, changes: Mapping[str, Any]) -> Any:
