@@ -54,6 +54,14 @@ class RedshiftCounts:
         """The same shape with `total` objects."""
         return RedshiftCounts(self.edges, self.counts * total / self.total)
 
+    def between(self, low: float, high: float, cosmology: Cosmology) -> "RedshiftCounts":
+        """The part that lies between two redshifts."""
+        edges = np.unique(np.clip(self.edges, low, high))
+        if not (low < min(high, self.edges[-1]) and high > self.edges[0]):
+            raise InputError(f"n(z) has no objects between {low:g} and {high:g}. Check the redshift range.")
+        cubes, own = (comoving_distance(values, cosmology) ** 3 for values in (edges, self.edges))
+        return RedshiftCounts(edges, np.diff(np.interp(cubes, own, np.append(0, np.cumsum(self.counts)))))
+
     def draw(self, size: int, cosmology: Cosmology, rng: np.random.Generator) -> Floats:
         """Independent redshifts."""
         cumulative = np.concatenate([[0.0], np.cumsum(self.counts)]) / self.total

@@ -75,6 +75,7 @@ def linear_power(
     return LinearPower(cosmology, log_transfer, n_s, float(sigma8**2 / variance))
 
 
+@lru_cache(maxsize=8)
 def _camb_transfer(cosmology: Cosmology, omega_b: float) -> tuple[Floats, Floats]:
     import camb
 

@@ -1,0 +1,82 @@
+"""A folder of mock catalogues, and the mocks.json that lists it."""
+
+import glob
+import json
+import shutil
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from evensky import __version__
+from evensky.errors import InputError
+from evensky.io.atomic import check_outputs
+from evensky.io.tables import table_writer
+from evensky.sky import Objects
+
+INDEX, CONTAMINATED = "mocks.json", "contaminated"
+FORMAT_VERSION = 1
+BYTES_PER_ROW = 32
+
+_KIND, _PATTERNS = "evensky mocks", ("mock*.fits", f"{CONTAMINATED}/mock*.fits")
+
+
+def file_name(number: int | None, *, randoms: bool) -> str:
+    """mock_0007.dat.fits, mock_0007.ran.fits, or without a number the randoms that all mocks share."""
+    return f"mock{'' if number is None else f'_{number:04d}'}.{'ran' if randoms else 'dat'}.fits"
+
+
+def earlier_set(folder: Path, inputs: Iterable[Path]) -> list[str]:
+    """Patterns for the set that a new one replaces. A folder with other mocks, or an input, is refused."""
+    found = [path for pattern in _PATTERNS for path in folder.glob(pattern)]
+    check_outputs([folder / INDEX, *found], inputs)
+    listed = _listed(folder / INDEX) if (folder / INDEX).exists() else []
+    for path in found:
+        if path.relative_to(folder).as_posix() not in listed:
+            raise InputError(f"{path} is not of a set that evensky wrote there. Choose an empty folder.")
+    return [glob.escape(path.relative_to(folder).as_posix()) for path in found]
+
+
+def _listed(index: Path) -> list[str]:
+    try:
+        contents = json.loads(index.read_bytes())
+        kind, version, files = contents["format"], int(contents["format_version"]), list(contents["files"])
+    except (ValueError, KeyError, TypeError):
+        kind = None
+    if kind != _KIND:
+        raise InputError(f"{index} was not written by evensky. Choose an empty folder.")
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"{index} has format {version}, and this evensky reads up to {FORMAT_VERSION}. Upgrade it."
+        )
+    return files
+
+
+def require_disk(folder: Path, needed_bytes: float) -> None:
+    """Refuse a set that would not fit."""
+    existing = next(path for path in (folder.absolute(), *folder.absolute().parents) if path.exists())
+    if needed_bytes > (free := shutil.disk_usage(existing).free):
+        raise InputError(
+            f"These mocks need {needed_bytes / 1e9:,.1f} GB, and {existing} has {free / 1e9:,.1f} GB free. "
+            "Ask for fewer mocks, or fewer or no randoms."
+        )
+
+
+def write_mock(
+    path: Path, parts: Iterable[tuple[Objects, Mapping[str, Any]]], header: Mapping[str, Any]
+) -> None:
+    """RA, DEC and any Z and NZ of each part, with its further columns, under a header that says SIMULATD."""
+    units = {"RA": "deg", "DEC": "deg", "NZ": "h3 Mpc-3"}
+    with table_writer(path, header={"SIMULATD": True, **header}, units=units) as writer:
+        for objects, more in parts:
+            radial = {} if objects.redshift is None else {"Z": objects.redshift, "NZ": objects.nbar}
+            writer.write({"RA": objects.ra, "DEC": objects.dec, **radial, **more})
+
+
+def write_index(folder: Path, description: Mapping[str, Any]) -> None:
+    """List the mocks that are in the folder, with what made them."""
+    files = sorted(
+        path.relative_to(folder).as_posix() for pattern in _PATTERNS for path in folder.glob(pattern)
+    )
+    contents = {"format": _KIND, "format_version": FORMAT_VERSION, "evensky_version": __version__}
+    contents |= {"simulated": True, **description, "files": files}
+    (folder / INDEX).write_text(json.dumps(contents, indent=1) + "\n", encoding="utf-8")
