@@ -1,0 +1,1 @@
+"""Photometric redshifts: colours, the training set's coverage, estimators and their validation."""

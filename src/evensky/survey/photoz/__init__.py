@@ -1,0 +1,1 @@
+"""Photometric redshifts from file to file: one function for each `evensky photoz` command."""
