@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import optimize, sparse
+from scipy import sparse
 
 from evensky.arrays import Bools, Floats
 from evensky.errors import InputError
@@ -41,6 +41,8 @@ def binned_model(
     `watched` templates have trends in the sum but no coefficient. If the exposure is a weighted count of
     randoms, their shot noise is added to sigma_b.
     """
+    from scipy.optimize import least_squares
+
     values = data.templates if watched is None else np.column_stack([data.templates, watched])
     kept = _central(values, data.count)
     count, exposure, design = (
@@ -63,7 +65,7 @@ def binned_model(
         return -(membership @ (design * (count / (design @ coefficients) ** 2)[:, None])) / error[:, None]
 
     flat = np.eye(design.shape[1])[0]
-    coefficients = optimize.least_squares(residuals, flat, jacobian).x
+    coefficients = least_squares(residuals, flat, jacobian).x
     return LinearModel(data.names, data.limits, coefficients, softplus=False, scale=density)
 
 

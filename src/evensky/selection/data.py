@@ -41,7 +41,7 @@ class History:
 
 @dataclass(frozen=True)
 class SelectionFit:
-    """A model, and the selection (the expected count at unit exposure) in the pixels that it was fitted to."""
+    """A model, and the selection (the expected count at unit exposure) in the pixels of its fit."""
 
     model: SelectionModel
     members: Floats
@@ -57,7 +57,8 @@ class SelectionFit:
 def _refuse(bad: np.ndarray, what: str) -> None:
     if bad.any():
         raise InputError(
-            f"{what} in {bad.sum():,} of {len(bad):,} pixels, first in row {bad.argmax()}. Correct or remove them."
+            f"{what} in {bad.sum():,} of {len(bad):,} pixels, first in row {bad.argmax() + 1}. "
+            "Correct or remove them."
         )
 
 
@@ -67,11 +68,12 @@ def checked_data(templates: Floats, count: Floats, exposure: Floats, names: Sequ
     if templates.ndim != 2 or not count.shape == exposure.shape == templates.shape[:1]:
         shapes = f"{templates.shape}, {count.shape} and {exposure.shape}"
         raise InputError(
-            f"Templates, count and exposure need shapes (pixel, template), (pixel,) and (pixel,), not {shapes}."
+            f"Templates (pixel, template), count (pixel,) and exposure (pixel,) cannot have shapes {shapes}."
         )
     if len(count) > MAX_PIXELS or not 1 <= templates.shape[1] <= MAX_TEMPLATES:
         raise InputError(
-            f"A fit takes up to {MAX_PIXELS:,} pixels and 1 to {MAX_TEMPLATES} templates, not {templates.shape}."
+            f"A fit takes up to {MAX_PIXELS:,} pixels and 1 to {MAX_TEMPLATES} templates. "
+            f"This has {len(count):,} and {templates.shape[1]}."
         )
     names = tuple(names) if names is not None else tuple(str(i) for i in range(templates.shape[1]))
     if len(names) != templates.shape[1]:

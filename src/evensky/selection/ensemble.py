@@ -48,7 +48,7 @@ def prepare(data: FitData, settings: FitSettings, learning_rate: float) -> Prepa
     rows, inputs = data.templates.shape
     if rows < 2 * settings.folds:
         raise InputError(f"{rows} pixels are too few for {settings.folds} folds. Use fewer folds.")
-    needed = 4.0 * rows * (settings.folds * (inputs + 4) + 2 * settings.members)
+    needed = 4.0 * rows * (settings.folds * (inputs + 9) + 2 * settings.members)
     require_memory(needed, f"A fit of {rows:,} pixels", "Use a lower nside, or fewer templates or members.")
     folds, scale = random_folds(rows, settings.folds, settings.seed), output_scale(data, settings)
     standards = np.array([_standard(data.templates[fold.training]) for fold in folds])
@@ -80,7 +80,7 @@ def prepare(data: FitData, settings: FitSettings, learning_rate: float) -> Prepa
 
 
 def chosen_engine(requested: str) -> str:
-    """For "auto", Keras if it can use a GPU. The driver is asked first, since Keras takes seconds to import."""
+    """For "auto", Keras if it can use a GPU. The driver is asked first: Keras is slow to import."""
     if requested != "auto":
         return requested
     driver = shutil.which("nvidia-smi")

@@ -37,7 +37,7 @@ def _poisson_coefficients(design: Floats, count: Floats, exposure: Floats, start
 
 
 def linear_model(data: FitData, *, poisson: bool, scale: float) -> LinearModel:
-    """The minimum of sum(mu - y ln mu) with a softplus, or of sum((mu - y)^2) without; mu = exposure x selection."""
+    """Minimise sum(mu - y ln mu) with a softplus, or sum((mu - y)^2) without; mu = exposure x selection."""
     design, exposure = design_matrix(data.templates, data.limits), data.exposure * scale
     if poisson:
         mean = data.density / scale

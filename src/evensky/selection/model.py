@@ -1,6 +1,7 @@
 """A fitted selection function, which predicts on any pixels."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
@@ -10,9 +11,25 @@ from evensky.arrays import Bools, Floats
 from evensky.errors import InputError
 from evensky.resources import thread_count
 from evensky.selection.fused.engine import predictions
+from evensky.selection.fused.strips import SQUARE, aligned_zeros
 from evensky.selection.network import Architecture
 
-_PAGE_ROWS = 1 << 15
+_PAGE_ROWS = 4096
+_IMPORTANCE_ROWS = 10_000
+
+
+def by_page(function: Callable[[Floats], Floats], templates: Floats, threads: int) -> Floats:
+    """A function of the pixels with finite templates, taken a page at a time, and NaN for the others."""
+    usable = np.flatnonzero(np.isfinite(templates).all(axis=1))
+    result = np.full(len(templates), np.nan)
+
+    def fill(start: int) -> None:
+        rows = usable[start : start + _PAGE_ROWS]
+        result[rows] = function(templates[rows])
+
+    with ThreadPoolExecutor(threads) as pool:
+        list(pool.map(fill, range(0, len(usable), _PAGE_ROWS)))
+    return result
 
 
 @dataclass(frozen=True)
@@ -24,23 +41,35 @@ class SelectionModel(ABC):
     """The lowest and highest value of each template in the fit: (2, template)."""
 
     def predict(self, templates: Floats, *, threads: int | None = None) -> Floats:
-        """The selection for templates of shape (pixel, template). It is NaN where a template is not finite."""
-        templates = self._checked(templates)
-        usable = np.flatnonzero(np.isfinite(templates).all(axis=1))
-        selection = np.full(len(templates), np.nan)
+        """The selection for templates of shape (pixel, template), or NaN where one is not finite."""
+        return self._by_page(self._selection, templates, threads)
 
-        def fill(start: int) -> None:
-            rows = usable[start : start + _PAGE_ROWS]
-            selection[rows] = self._selection(templates[rows])
+    def uncertainty(self, templates: Floats, *, threads: int | None = None) -> Floats | None:
+        """The one-sigma fractional error of the selection, and so of the weight, if the model knows it."""
+        return None
 
-        with ThreadPoolExecutor(thread_count(threads)) as pool:
-            list(pool.map(fill, range(0, len(usable), _PAGE_ROWS)))
-        return selection
+    def importance(self, templates: Floats, *, threads: int | None = None) -> Floats:
+        """For each template, the rms of the selection that is owed to it, as a fraction of the mean.
+
+        It is the rms change when that template is shuffled among the pixels, over the square root of two.
+        """
+        generator = np.random.default_rng(0)
+        sample = generator.permutation(self._checked(templates)[:: len(templates) // _IMPORTANCE_ROWS + 1])
+        selection, changes = self.predict(sample, threads=threads), []
+        for shuffled in np.eye(len(self.names), dtype=bool):
+            other = self.predict(np.where(shuffled, np.roll(sample, 1, axis=0), sample), threads=threads)
+            changes.append(np.sqrt(np.nanmean((other - selection) ** 2) / 2))
+        return np.array(changes) / np.nanmean(selection)
 
     def extrapolated(self, templates: Floats) -> Bools:
         """Which pixels have a template outside the range that the fit saw."""
         templates = self._checked(templates)
         return np.any((templates < self.limits[0]) | (templates > self.limits[1]), axis=1)
+
+    def _by_page(
+        self, function: Callable[[Floats], Floats], templates: Floats, threads: int | None
+    ) -> Floats:
+        return by_page(function, self._checked(templates), thread_count(threads))
 
     def _checked(self, templates: Floats) -> Floats:
         templates = np.asarray(templates, np.float64)
@@ -59,8 +88,10 @@ def network_table(
     templates: Floats, standard: Floats, count: Floats | float = 0, exposure: Floats | float = 0
 ) -> Floats:
     """The rows that an engine reads, given the templates' means and deviations as `standard`."""
-    table = np.empty((len(templates), templates.shape[1] + 2), np.float32)
-    table[:, :-2], table[:, -2], table[:, -1] = (templates - standard[0]) / standard[1], count, exposure
+    rows, inputs = templates.shape
+    table = aligned_zeros(rows, SQUARE * -(-(inputs + 2) // SQUARE))
+    table[:, :inputs] = (templates - standard[0]) / standard[1]
+    table[:, inputs], table[:, inputs + 1] = count, exposure
     return table
 
 
@@ -98,7 +129,7 @@ class NetworkModel(SelectionModel):
 
 @dataclass(frozen=True)
 class LinearModel(SelectionModel):
-    """scale f(c_0 + sum_j c_j u_j), where u_j runs from 0 to 1 over the limits and f is a softplus or nothing."""
+    """scale x f(c_0 + sum_j c_j u_j), with u_j from 0 to 1 over the limits and f a softplus or nothing."""
 
     coefficients: Floats
     softplus: bool

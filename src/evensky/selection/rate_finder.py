@@ -1,9 +1,9 @@
 """The learning-rate finder (Smith 2017): train one network while the rate rises, and watch the loss."""
 
 from dataclasses import dataclass, replace
+from itertools import accumulate
 
 import numpy as np
-from scipy.signal import lfilter
 from scipy.special import xlogy
 
 from evensky.arrays import Floats
@@ -43,9 +43,9 @@ def rate_curve(data: FitData, settings: FitSettings) -> RateCurve:
     losses = np.empty(STEPS)
     for step in range(STEPS):
         rows = generator.choice(len(table), size, replace=False).astype(np.int32)
-        count = table[rows, -2].astype(np.float64)
+        count = table[rows, len(data.names)].astype(np.float64)
         perfect = np.sum(count - xlogy(count, count)) if plan.architecture.poisson else 0
         losses[step] = (trainer.train_epoch(step, rows[None]).item() - perfect) / size
-    smoothed = lfilter([SMOOTHING], [1, SMOOTHING - 1], losses - losses[0]) + losses[0]
+    smoothed = np.array(list(accumulate(losses, lambda mean, loss: mean + SMOOTHING * (loss - mean))))
     stable = np.logical_and.accumulate(smoothed <= DIVERGED * np.minimum.accumulate(smoothed))
     return RateCurve(rates[stable], smoothed[stable])

@@ -2,7 +2,15 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from evensky.errors import InputError, suggestion
 
@@ -14,21 +22,38 @@ class FitSettings(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    method: Literal["network", "linear", "binned"] = "network"
+    method: Literal["additive", "network", "linear", "binned"] = "additive"
     loss: Literal["poisson", "squared"] = "poisson"
-    folds: int = Field(5, ge=3, le=100)
-    seed: int = Field(85, ge=0, lt=2**32)
+    folds: int = Field(default=5, ge=3, le=100)
+    seed: int = Field(default=85, ge=0, lt=2**32)
 
-    hidden: tuple[Annotated[int, Field(ge=1, le=1024)], ...] = Field((20, 20, 20), max_length=16)
-    members: int = Field(8, ge=1, le=1000)
-    epochs: int = Field(70, ge=1, le=100_000)
-    batch_size: int = Field(1024, ge=2)
+    hidden: tuple[Annotated[int, Field(ge=1, le=1024)], ...] = Field(default=(20, 20, 20), max_length=16)
+    members: int = Field(default=8, ge=1, le=1000)
+    epochs: int = Field(default=70, ge=1, le=100_000)
+    batch_size: int = Field(default=1024, ge=2)
     learning_rate: _Rate | Literal["find"] = 0.002
     minimum_rate: _Rate = 1e-5
     schedule: Literal["restarts", "constant"] = "restarts"
-    weight_decay: float = Field(0.0, ge=0, allow_inf_nan=False)
+    weight_decay: float = Field(default=0.0, ge=0, allow_inf_nan=False)
     start: Literal["flat", "random"] = "flat"
     engine: Literal["auto", "cpu", "keras"] = "auto"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _network_if_implied(cls, given: Any) -> Any:
+        """Whoever sets an option of the network, and names no method, wants the network."""
+        if isinstance(given, dict) and "method" not in given:
+            asked = {name for name, value in given.items() if value not in ("auto", "poisson")}
+            if asked & FitSettings.model_fields.keys() - {"seed"}:
+                return {"method": "network", **given}
+        return given
+
+    @field_validator("loss")
+    @classmethod
+    def _loss_suits_method(cls, loss: str, info: ValidationInfo) -> str:
+        if loss == "squared" and info.data.get("method") not in ("network", "linear"):
+            raise ValueError("only the network and linear methods have a squared loss")
+        return loss
 
 
 PRESETS = {

@@ -16,7 +16,7 @@ class TrainingPlan:
     """Everything that decides the result of training, so that the engines differ only in arithmetic.
 
     The tables have one entry a fold, of shape (row, column) and type float32. Their columns are the
-    standardised templates, the count and the exposure.
+    standardised templates, the count, the exposure, and zeros up to a multiple of eight.
     """
 
     architecture: Architecture
@@ -52,7 +52,7 @@ class Trainer(Protocol):
     """An engine's networks as they train. Every array's first axis is the network."""
 
     def train_epoch(self, epoch: int, orders: Ints) -> Floats:
-        """Take one step for each batch of the training rows in `orders`; give each batch's summed loss."""
+        """Take one step for each batch of the training rows in `orders`; give their summed loss."""
 
     def validation_loss(self) -> Floats:
         """The summed loss of the validation rows."""
@@ -66,13 +66,14 @@ def train(
 ) -> Trained:
     """Run the epochs and keep each network's best. `each` is a `map`, threaded if the shuffles should be."""
     networks, epochs, rows = len(plan.folds), len(plan.rates), int(plan.edges[-1])
-    best = Trained(*map(np.copy, trainer.state()), np.empty((networks, epochs)), np.empty((networks, epochs)))
+    parameters, statistics = trainer.state()
+    best = Trained(parameters.copy(), statistics.copy(), *np.empty((2, networks, epochs)))
     lowest = np.full(networks, np.inf)
     validation_rows = np.array([len(plan.validation[fold]) for fold in plan.folds])
     orders = np.tile(np.arange(rows, dtype=np.int32), (networks, 1))
     for epoch in range(epochs):
         list(each(shuffle, orders, plan.seeds, [epoch] * networks))
-        best.training_loss[:, epoch] = trainer.train_epoch(epoch, orders).sum(axis=1) / rows
+        best.training_loss[:, epoch] = trainer.train_epoch(epoch, orders) / rows
         best.validation_loss[:, epoch] = loss = trainer.validation_loss() / validation_rows
         if (better := loss < lowest).any():
             lowest[better] = loss[better]

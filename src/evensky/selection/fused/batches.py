@@ -12,8 +12,8 @@ import numpy as np
 
 from evensky.arrays import Floats, Ints
 from evensky.selection.fused import chunks
-from evensky.selection.fused.chunks import BLOCK, CHUNK, compiled
-from evensky.selection.fused.strips import LANES, STRIP
+from evensky.selection.fused.chunks import CHUNK, compiled
+from evensky.selection.fused.strips import LANES, SQUARE, STRIP, aligned_zeros
 from evensky.selection.network import NORM_EPSILON, NORM_MOMENTUM, Architecture
 
 
@@ -25,8 +25,6 @@ class Workspace(NamedTuple):
     poisson: bool
     levels: Floats
     """Activations, replaced by gradients on the way back: (level, chunk, 1 + unit, pixel)."""
-    targets: Floats
-    """Count, exposure, selection and loss: (chunk, 4, pixel)."""
     norms: Floats
     """Mean, inverse deviation, gain and shift of each level's batch norm: (level, 4, unit)."""
     matrix: Floats
@@ -35,18 +33,19 @@ class Workspace(NamedTuple):
     sums: Floats
 
 
-def _aligned_zeros(*shape: int) -> Floats:
-    """Zeros that start on a cache line, so that no vector straddles two."""
-    size = int(np.prod(shape))
-    memory = np.zeros(size + 16, np.float32)
-    return memory[-memory.ctypes.data % 64 // 4 :][:size].reshape(shape)
+class Batch(NamedTuple):
+    """Rows of a table, and those of the batch after it."""
+
+    table: Floats
+    rows: Ints
+    upcoming: Ints
 
 
 def workspace(architecture: Architecture, batch_rows: int) -> Workspace:
     """Scratch space for batches of up to `batch_rows`."""
-    rows = max(architecture.widths) + BLOCK
+    rows = max(architecture.widths) + SQUARE + 2  # the ones, the padding, and at level 0 count and exposure
     depth, pieces = len(architecture.widths), -(-batch_rows // CHUNK)
-    levels = _aligned_zeros(depth, pieces, rows, CHUNK)
+    levels = aligned_zeros(depth, pieces, rows, CHUNK)
     levels[:, :, 0] = 1
     norms = np.zeros((depth, 4, rows))
     norms[0, 1:3] = 1  # the templates pass through unchanged
@@ -55,12 +54,11 @@ def workspace(architecture: Architecture, batch_rows: int) -> Workspace:
         offsets=architecture.offsets,
         poisson=architecture.poisson,
         levels=levels,
-        targets=_aligned_zeros(pieces, 4, CHUNK),
         norms=norms,
-        matrix=_aligned_zeros(rows, rows),
-        slopes=_aligned_zeros(1, rows),
-        moments=_aligned_zeros(rows, 2 * STRIP),
-        sums=_aligned_zeros(rows, rows * LANES),
+        matrix=aligned_zeros(rows, rows),
+        slopes=aligned_zeros(1, rows),
+        moments=aligned_zeros(rows, 2 * STRIP),
+        sums=aligned_zeros(rows, rows * LANES),
     )
 
 
@@ -77,6 +75,15 @@ def _clear(array: Floats) -> None:
     for row in range(array.shape[0]):
         for column in range(array.shape[1]):
             array[row, column] = 0
+
+
+@compiled
+def _fetch_ahead(batch: Batch, chunk: int, turn: int, turns: int) -> None:
+    """Fetch a few of the next batch's rows in each pass, to hide the wait for memory behind arithmetic."""
+    start = chunk * CHUNK
+    chunks.prefetch_rows(
+        batch.table, batch.upcoming[start + turn * CHUNK // turns : start + (turn + 1) * CHUNK // turns]
+    )
 
 
 @compiled
@@ -100,7 +107,7 @@ def _set_norm(space: Workspace, parameters: Floats, statistics: Floats, layer: i
     units, norm, running = space.widths[layer + 1], space.norms[layer + 1], statistics[layer]
     gains = space.offsets[layer + 1] - 2 * units
     for unit in range(units):
-        mean, variance = np.float64(running[0, unit]), np.float64(running[1, unit])
+        mean, variance = float(running[0, unit]), float(running[1, unit])
         if batch_rows:
             mean = _total(space.moments, unit, 0, STRIP) / batch_rows
             variance = max(_total(space.moments, unit, STRIP, STRIP) / batch_rows - mean * mean, 0.0)
@@ -111,11 +118,9 @@ def _set_norm(space: Workspace, parameters: Floats, statistics: Floats, layer: i
 
 
 @compiled
-def forward(
-    space: Workspace, parameters: Floats, statistics: Floats, table: Floats, order: Ints, training: bool
-) -> float:
-    """The summed loss of the rows in `order`. When training, this also starts the backward pass."""
-    rows, last, levels, targets = len(order), len(space.widths) - 2, space.levels, space.targets
+def forward(space: Workspace, parameters: Floats, statistics: Floats, batch: Batch, training: bool) -> float:
+    """The summed loss of a batch. When training, this also starts the backward pass."""
+    rows, last, levels = len(batch.rows), len(space.widths) - 2, space.levels
     loss = 0.0
     for layer in range(last + 1):
         inputs, outputs = space.widths[layer], space.widths[layer + 1]
@@ -125,14 +130,17 @@ def forward(
             pixels = min(CHUNK, rows - chunk * CHUNK)
             source, target = levels[layer, chunk], levels[layer + 1, chunk]
             if layer == 0:
-                chunks.gather(table, order, chunk * CHUNK, pixels, source, targets[chunk])
+                chunks.gather(batch.table, batch.rows, chunk * CHUNK, pixels, source)
+            elif training:
+                _fetch_ahead(batch, chunk, layer - 1, 2 * last)
             if layer < last:
                 chunks.forward(space.matrix, source, target, inputs, outputs, pixels)
                 if training:
                     chunks.add_moments(target, outputs, pixels, space.moments)
             else:
-                chunks.finish(space.matrix, source, inputs, pixels, space.poisson, targets[chunk], target)
-                loss += _total(targets[chunk], 3, 0, pixels)
+                targets = levels[0, chunk, 1 + space.widths[0] :]
+                chunks.finish(space.matrix, source, inputs, pixels, space.poisson, targets, target)
+                loss += _total(target, 3, 0, pixels)
                 if training:
                     chunks.add_output_products(target, source, inputs, pixels, space.sums)
         if layer < last:
@@ -167,16 +175,17 @@ def _layer_gradient(space: Workspace, parameters: Floats, layer: int, rows: int,
 
 
 @compiled
-def backward(space: Workspace, parameters: Floats, rows: int, gradient: Floats) -> None:
+def backward(space: Workspace, parameters: Floats, batch: Batch, gradient: Floats) -> None:
     """The gradient of the loss of the training batch that last went forward."""
-    levels, widths = space.levels, space.widths
-    for layer in range(len(widths) - 2, -1, -1):
+    rows, last, levels, widths = len(batch.rows), len(space.widths) - 2, space.levels, space.widths
+    for layer in range(last, -1, -1):
         _layer_gradient(space, parameters, layer, rows, gradient)
         if layer == 0:
             break
         _clear(space.sums)
         for chunk in range(-(-rows // CHUNK)):
             pixels = min(CHUNK, rows - chunk * CHUNK)
+            _fetch_ahead(batch, chunk, last + layer - 1, 2 * last)
             below, level, above = levels[layer - 1, chunk], levels[layer, chunk], levels[layer + 1, chunk]
             chunks.backward(
                 space.matrix, space.slopes, above, level, widths[layer + 1], widths[layer], pixels

@@ -11,12 +11,12 @@ import numpy as np
 
 from evensky.arrays import Floats, Ints
 from evensky.selection.fused import strips
-from evensky.selection.fused.strips import LANES, STRIP, load, load_scalar, multiply_add, store
+from evensky.selection.fused.strips import LANES, SQUARE, STRIP, load, load_scalar, multiply_add, store
 from evensky.selection.network import LOG_EPSILON
 
 CHUNK = 144
 BLOCK = 4
-_LOOK_AHEAD = 16
+_LOOK_AHEAD = 48
 _LN2 = float(np.log(2))
 _LN2_HIGH = 0.693359375  # few enough bits that its product with an exponent is exact
 
@@ -25,26 +25,39 @@ compiled = numba.njit(error_model="numpy", no_cpython_wrapper=True, _nrt=False)
 """For functions that only compiled code calls and that allocate nothing."""
 
 
-@compiled
-def gather(table: Floats, order: Ints, start: int, pixels: int, inputs: Floats, targets: Floats) -> None:
-    """Copy rows order[start : start + pixels] of the table into chunks of templates and of targets."""
-    templates = table.shape[1] - 2
-    for pixel in range(pixels):
-        ahead = order[min(start + pixel + _LOOK_AHEAD, len(order) - 1)]
-        strips.prefetch(table, ahead, 0)
-        strips.prefetch(table, ahead, templates + 1)
-        row = np.uint32(order[start + pixel])
-        for template in range(templates):
-            inputs[1 + template, pixel] = table[row, template]
-        targets[0, pixel] = table[row, np.uint32(templates)]
-        targets[1, pixel] = table[row, np.uint32(templates + 1)]
-    clear_padding(targets, 0, 2, pixels)
+@_inlined
+def _row(table: Floats, order: Ints, place: int, column: int) -> Any:
+    last = len(order) - 1
+    strips.prefetch(table, order[np.uint32(min(place + _LOOK_AHEAD, last))], column)
+    return strips.load_part(table, order[np.uint32(min(place, last))], column)
 
 
 @compiled
-def clear_padding(chunk: Floats, first_row: int, rows: int, pixels: int) -> None:
+def gather(table: Floats, order: Ints, start: int, pixels: int, chunk: Floats) -> None:
+    """Make rows order[start : start + pixels] of the table the columns of a chunk."""
+    for pixel in range(0, pixels, SQUARE):
+        i = start + pixel
+        for k in range(0, table.shape[1], SQUARE):
+            a, b = _row(table, order, i, k), _row(table, order, i + 1, k)
+            c, d = _row(table, order, i + 2, k), _row(table, order, i + 3, k)
+            e, f = _row(table, order, i + 4, k), _row(table, order, i + 5, k)
+            g, h = _row(table, order, i + 6, k), _row(table, order, i + 7, k)
+            strips.store_as_columns(chunk, 1 + k, pixel, (a, b, c, d, e, f, g, h))
+    clear_padding(chunk, table.shape[1], pixels)
+
+
+@compiled
+def prefetch_rows(table: Floats, rows: Ints) -> None:
+    """Start fetching rows of the table from main memory."""
+    for column in range(0, table.shape[1], 2 * SQUARE):
+        for i in range(len(rows)):
+            strips.prefetch(table, rows[i], column)
+
+
+@compiled
+def clear_padding(chunk: Floats, units: int, pixels: int) -> None:
     """Zero the places past the last pixel, so that they add nothing to any sum."""
-    for row in range(first_row, first_row + rows):
+    for row in range(1, 1 + units):
         for pixel in range(pixels, CHUNK):
             chunk[row, pixel] = 0
 
@@ -66,14 +79,14 @@ def _product(matrix: Floats, source: Floats, inputs: int, unit: int, pixel: int)
 @compiled
 def forward(matrix: Floats, source: Floats, target: Floats, inputs: int, outputs: int, pixels: int) -> None:
     """A linear layer and its ReLU."""
-    for unit in range(0, outputs, BLOCK):
-        for pixel in range(0, pixels, STRIP):
+    for pixel in range(0, pixels, STRIP):
+        for unit in range(0, outputs, BLOCK):
             a, b, c, d = _product(matrix, source, inputs, unit, pixel)
             store(target, unit + 1, pixel, strips.at_least(a, 0.0))
             store(target, unit + 2, pixel, strips.at_least(b, 0.0))
             store(target, unit + 3, pixel, strips.at_least(c, 0.0))
             store(target, unit + 4, pixel, strips.at_least(d, 0.0))
-    clear_padding(target, 1, outputs, pixels)
+    clear_padding(target, outputs, pixels)
 
 
 @compiled
@@ -105,8 +118,8 @@ def backward(
     Back through a batch norm, the gradient gains a constant (row 0 of `matrix`) and a term linear in the
     activation (`slopes`).
     """
-    for unit in range(0, units, BLOCK):
-        for pixel in range(0, pixels, STRIP):
+    for pixel in range(0, pixels, STRIP):
+        for unit in range(0, units, BLOCK):
             a, b, c, d = _product(matrix, above, inputs, unit, pixel)
             _replace_by_gradient(chunk, slopes, unit, pixel, a)
             _replace_by_gradient(chunk, slopes, unit + 1, pixel, b)
@@ -171,7 +184,7 @@ def finish(
 ) -> None:
     """The last layer and the loss.
 
-    Writes the loss's gradient to out[1], and the selection and the loss to targets[2] and targets[3].
+    `targets` has the rows count and exposure. Rows 1 to 3 of `out` get the gradient, selection and loss.
     """
     for pixel in range(0, pixels, STRIP):
         output = load_scalar(matrix, 0, 0)
@@ -191,8 +204,8 @@ def finish(
             loss = residual * residual
             gradient = residual * exposure * 2.0
         store(out, 1, pixel, gradient)
-        store(targets, 2, pixel, selection)
-        store(targets, 3, pixel, loss)
+        store(out, 2, pixel, selection)
+        store(out, 3, pixel, loss)
 
 
 @compiled

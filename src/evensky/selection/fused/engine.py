@@ -9,7 +9,7 @@ import numpy as np
 from evensky.arrays import Floats, Ints
 from evensky.progress import Progress
 from evensky.resources import require_memory
-from evensky.selection.fused.batches import Workspace, backward, forward, workspace
+from evensky.selection.fused.batches import Batch, Workspace, backward, forward, workspace
 from evensky.selection.fused.chunks import CHUNK, compiled
 from evensky.selection.network import ADAM_BETA1, ADAM_BETA2, ADAM_EPSILON, Architecture
 from evensky.selection.training import Trained, TrainingPlan, train
@@ -44,15 +44,16 @@ def _run_batches(
     parameters, statistics = network
     table, order, edges = batches
     rates, adam, steps_taken, weight_decay = optimiser
-    for batch in range(len(edges) - 1):
-        rows = order[edges[batch] : edges[batch + 1]]
-        losses[batch] = forward(space, parameters, statistics, table, rows, len(rates) > 0)
+    for step in range(len(edges) - 1):
+        rows = order[edges[step] : edges[step + 1]]
+        batch = Batch(table, rows, order[edges[step + 1] :])
+        losses[step] = forward(space, parameters, statistics, batch, len(rates) > 0)
         if len(rates):
-            backward(space, parameters, len(rows), adam[0])
-            _adam_step(parameters, adam, steps_taken + batch + 1, rates[batch], weight_decay)
+            backward(space, parameters, batch, adam[0])
+            _adam_step(parameters, adam, steps_taken + step + 1, rates[step], weight_decay)
         if len(selection):
             for i in range(len(rows)):
-                selection[rows[i]] = space.targets[i // CHUNK, 2, i % CHUNK]
+                selection[rows[i]] = space.levels[-1, i // CHUNK, 2, i % CHUNK]
 
 
 def _evaluate(space: Workspace, network: tuple[Floats, Floats], table: Floats, selection: Floats) -> float:
@@ -85,11 +86,11 @@ class FusedTrainer:
 
     def train_epoch(self, epoch: int, orders: Ints) -> Floats:
         plan, rates = self._plan, self._plan.rates[epoch]
-        losses = np.empty((1, len(rates)))
+        losses = np.empty(len(rates))
         batches = (plan.training[self._fold], orders[0], plan.edges)
         optimiser = (rates, self.adam, epoch * len(rates), plan.weight_decay)
-        _run_batches(self._space, self._network, batches, optimiser, losses[0], _NOTHING)
-        return losses
+        _run_batches(self._space, self._network, batches, optimiser, losses, _NOTHING)
+        return losses.sum(keepdims=True)
 
     def validation_loss(self) -> Floats:
         return np.array([_evaluate(self._space, self._network, self._plan.validation[self._fold], _NOTHING)])

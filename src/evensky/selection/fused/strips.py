@@ -9,28 +9,43 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
+from evensky.arrays import Floats
+
 LANES = 16 if binding.get_host_cpu_features().get("avx512f") else 8
 REGISTERS = 3
 STRIP = REGISTERS * LANES
+SQUARE = 8
 
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 _INTEGERS = ir.VectorType(ir.IntType(32), LANES)
+_PART = ir.VectorType(ir.FloatType(), SQUARE)
 _REGISTERS = ir.ArrayType(_FLOATS, REGISTERS)
 _EXPONENT_BIAS = ir.Constant(_INTEGERS, [127] * LANES)
 _MANTISSA_BITS = ir.Constant(_INTEGERS, [23] * LANES)
 
 
-class _StripType(types.Type):
-    pass
+class _VectorType(types.Type):
+    def __init__(self, name: str, layout: Any) -> None:
+        super().__init__(name)
+        self.layout = layout
 
 
-_strip = _StripType("Strip")
-register_model(_StripType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _REGISTERS))
+register_model(_VectorType)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.layout))
+_strip = _VectorType("Strip", _REGISTERS)
+_part = _VectorType("Part", _PART)
+
+
+def aligned_zeros(*shape: int) -> Floats:
+    """Zeros that start on a cache line, so that no vector straddles two."""
+    size = int(np.prod(shape))
+    memory = np.zeros(size + 16, np.float32)
+    return memory[-memory.ctypes.data % 64 // 4 :][:size].reshape(shape)
 
 
 def _repeat(builder: Any, scalar: Any) -> Any:
@@ -106,6 +121,35 @@ def prefetch(typing: Any, array: Any, row: Any, column: Any) -> Any:
         _call(builder, "llvm.prefetch.p0", ir.VoidType(), place, read, keep, data)
 
     return types.void(array, row, column), generate
+
+
+@intrinsic
+def load_part(typing: Any, array: Any, row: Any, column: Any) -> Any:
+    """SQUARE neighbours in one row, for `store_as_columns`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        place = _address(context, builder, signature, arguments)
+        return builder.load(builder.bitcast(place, _PART.as_pointer()), align=4)
+
+    return _part(array, row, column), generate
+
+
+@intrinsic
+def store_as_columns(typing: Any, array: Any, row: Any, column: Any, parts: Any) -> Any:
+    """Store SQUARE parts side by side, each running down the rows."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        vectors, half = cgutils.unpack_tuple(builder, arguments[3], SQUARE), SQUARE // 2
+        order = [lane + second for lane in range(SQUARE) for second in (0, SQUARE)]
+        masks = [ir.VectorType(ir.IntType(32), SQUARE)(mask) for mask in (order[:SQUARE], order[SQUARE:])]
+        for _ in range(3):  # three perfect shuffles transpose an 8 x 8 square
+            pairs = zip(vectors[:half], vectors[half:], strict=True)
+            vectors = [builder.shuffle_vector(a, b, mask) for a, b in pairs for mask in masks]
+        for down, vector in enumerate(vectors):
+            place = _address(context, builder, signature, arguments, down=down)
+            builder.store(vector, builder.bitcast(place, _PART.as_pointer()), align=4)
+
+    return types.void(array, row, column, parts), generate
 
 
 def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
