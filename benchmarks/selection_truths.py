@@ -29,7 +29,8 @@ class Case:
     """The response depends on at most the first four; the others are useless."""
 
     def __str__(self):
-        return f"{self.response}, {'sparse' if self.objects == SPARSE else 'dense'}, {self.templates}"
+        sample = {SPARSE: "sparse, ", DENSE: "dense, "}.get(self.objects, "")
+        return f"{self.response}, {sample}{self.templates} templates"
 
 
 CASES = [

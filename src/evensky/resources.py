@@ -19,12 +19,17 @@ def thread_count(requested: int | None = None) -> int:
     return requested
 
 
-def require_memory(needed_bytes: float, job: str, remedy: str) -> None:
-    """Refuse a job that needs more memory than the machine, or its container, has."""
-    limit = psutil.virtual_memory().total
+def memory_limit() -> int:
+    """The bytes of memory that the machine, or this process's container, has."""
+    limit: int = psutil.virtual_memory().total
     if _CONTAINER_MEMORY_LIMIT.exists() and (text := _CONTAINER_MEMORY_LIMIT.read_text().strip()).isdigit():
-        limit = min(limit, int(text))
-    if needed_bytes > limit:
+        return min(limit, int(text))
+    return limit
+
+
+def require_memory(needed_bytes: float, job: str, remedy: str) -> None:
+    """Refuse a job that needs more memory than there is."""
+    if needed_bytes > (limit := memory_limit()):
         raise InputError(
             f"{job} needs about {needed_bytes / 1e9:,.1f} GB of memory, and this machine has "
             f"{limit / 1e9:,.1f} GB. {remedy}"

@@ -1,5 +1,6 @@
 """The `evensky` command. Its modules only parse arguments, and import the science inside each command."""
 
+import signal
 import sys
 from typing import Annotated
 
@@ -47,6 +48,8 @@ def evensky(
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command. A user's mistake, or a file that cannot be used, exits with status 2 and one message."""
+    # A scheduler's kill then unwinds like an interrupt, which clears away partial outputs.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         app(arguments, prog_name="evensky")
     except (InputError, OSError) as error:
