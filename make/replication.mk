@@ -51,5 +51,5 @@ include $(replication_rules)
 
 # Make starts again after it has changed a file that it includes. Once is enough.
 $(replication_rules): $(ENV) $(if $(MAKE_RESTARTS),,FORCE)
-	@$(BIN)/evensky replicate rules $(replication_options) --out $@
+	@$(BIN)/evensky replicate rules $(replication_options) --out $@ $(MAKECMDGOALS)
 endif

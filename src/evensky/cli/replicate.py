@@ -1,5 +1,6 @@
 """`evensky replicate`: the steps behind `make all`."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import StrEnum
@@ -87,6 +88,7 @@ def regression(
 def rules(
     config: Config,
     out: Annotated[Path, typer.Option(help="The file to write.")],
+    goals: Annotated[list[str] | None, typer.Argument(help="The goals that Make was given.")] = None,
     mocks: Mocks = None,
     engine: Engine = None,
 ) -> None:
@@ -96,19 +98,21 @@ def rules(
     from evensky.replication.workflow import open_workflow
 
     check_outputs([out], [config])
-    write_rules(open_workflow(config, mocks=mocks, engine=engine), out)
+    write_rules(open_workflow(config, mocks=mocks, engine=engine), out, goals or ())
 
 
 @replicate.command()
 def step(
     config: Config,
-    name: Annotated[str, typer.Argument(help="Such as fits/NGC-network.")],
+    names: Annotated[list[str], typer.Argument(help="Such as fits/NGC-network.")],
     mocks: Mocks = None,
     engine: Engine = None,
 ) -> None:
-    """Run one step whose needs are up to date, as Make does."""
+    """Run steps whose needs are up to date, as Make does."""
     from evensky.replication.workflow import open_workflow
 
     flow = open_workflow(config, mocks=mocks, engine=engine)
-    with _failing_checks_exit_1(), progress_bars() as progress:
-        flow.run(flow.step(name), progress)
+    for chosen in [flow.step(name) for name in names]:
+        typer.echo(f"Making {os.path.relpath(chosen.target)}")
+        with _failing_checks_exit_1(), progress_bars() as progress:
+            flow.run(chosen, progress)

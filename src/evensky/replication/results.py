@@ -15,6 +15,7 @@ from evensky.survey.plots import coarser_ratio
 
 Test = Literal["density", "cross"]
 QUINTILES = 5
+_MAP_NSIDE = 128
 
 
 @dataclass(frozen=True)
@@ -119,13 +120,13 @@ class Results(Stages):
         return median_line(truth, treated - truth)
 
     def density_map(self, cap: str, treatment: str) -> tuple[SkyMap, Floats]:
-        """Both samples' G / R in pixels of a quarter of the nside, and R there."""
+        """Both samples' G / R in the larger pixels of a sky map, and R there."""
         stages = [self.read("diagnostics", cap, run) for run in (treatment, f"high-z-{treatment}")]
         pixels, quasars, randoms = (
             np.concatenate([stage[key] for stage in stages]) for key in ("pixels", "quasars", "randoms")
         )
         nside = self.config.pixels.nside
-        ratio = coarser_ratio(nside, pixels, quasars, randoms, nside // 4)
+        ratio = coarser_ratio(nside, pixels, quasars, randoms, min(_MAP_NSIDE, nside // 2))
         rows = np.searchsorted(ratio.pixels, parents(nside, pixels, ratio.nside))
         return ratio, np.bincount(rows, randoms)
 

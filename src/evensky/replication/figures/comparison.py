@@ -37,7 +37,7 @@ def comparison(template: str, labels: dict[str, str], caption: str) -> Plot:
 
 
 def _draw(template: str, labels: dict[str, str], figure: Figure, results: Results) -> None:
-    trend, power = figure.subplots(1, 2)
+    trend, power = figure.subplots(1, 2, gridspec_kw={"wspace": 0.05})
     standard = results.read("spectra", _CAP, "standard")
     merge = common.merging(standard, np.geomspace(common.NATIVE_BELOW, standard["edges"][-1, 1], 6))
     k, mocks = standard["k"] @ merge, results.mock_values(_CAP, "null", "monopole") @ merge / 1e4

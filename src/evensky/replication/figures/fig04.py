@@ -20,7 +20,7 @@ def _label(template: str) -> str:
 
 def draw(figure: Figure, results: Results) -> None:
     axes, matrix = figure.subplots(), 1e5 * results.covariance("density", "NGC").matrix
-    reach, size = np.percentile(np.abs(matrix), 97), len(TEMPLATES)
+    reach, size = np.percentile(np.abs(matrix), 98.5), len(TEMPLATES)
     image = axes.imshow(
         matrix,
         "RdBu_r",

@@ -34,7 +34,11 @@ def _split_scale(axes: Axes, lowest: float, highest: float) -> None:
         return np.where(x < 0, NATIVE_BELOW * np.exp(np.minimum(x, 0) / per_e_fold), NATIVE_BELOW + x / slope)
 
     axes.set_xscale("function", functions=(forward, inverse))
-    linear = [k for k in MaxNLocator(5).tick_values(0, highest) if 1.8 * NATIVE_BELOW < k <= highest]
+    linear = [
+        k
+        for k in MaxNLocator(7, steps=[1, 2, 5, 10]).tick_values(0, highest)
+        if 1.4 * NATIVE_BELOW < k <= highest
+    ]
     ticks = [0.001, 0.005, NATIVE_BELOW, *linear]
     axes.set_xticks(ticks, [f"{k:g}" for k in ticks])
     axes.set_xticks([*np.arange(2, 10) / 1000, 0.01], [], minor=True)
@@ -65,6 +69,7 @@ def draw(figure: Figure, results: Results) -> None:
     for cap, axes in zip(CAPS, panels, strict=True):
         _panel(axes, results, cap)
     panels[0].set_ylabel(r"$k\,P_0$ [$h^{-2}\mathrm{Mpc}^2$]")
+    common.headroom(panels[0], 0.05)
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=6)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import ScalarFormatter
 
 from evensky.replication.figures import common
 from evensky.replication.figures.common import POWER_UNIT, Plot
@@ -37,7 +38,6 @@ def _column(panels: Sequence[Axes], results: Results, cap: str) -> None:
         band(axes, k, 0.0, spread / np.sqrt(len(truth)), alpha=0.35, zorder=0)
         zero_line(axes)
     panels[0].set_title(cap)
-    panels[1].set_ylim(-1.1, 1.1)
     panels[3].set(yscale="log", xlabel=common.K)
     log_x(panels[3])
 
@@ -46,6 +46,12 @@ def draw(figure: Figure, results: Results) -> None:
     panels = figure.subplots(len(_LABELS), len(CAPS), sharex=True, sharey="row")
     for cap, column in zip(CAPS, panels.T, strict=True):
         _column(column, results, cap)
+    # The mean power passes through zero, where the fraction has no bound.
+    reach = 1.3 * max(np.abs(line.get_ydata()).max() for axes in panels[1] for line in axes.lines)
+    if reach > 2:
+        panels[1, 0].set_yscale("symlog", linthresh=1, linscale=1.5)
+        panels[1, 0].yaxis.set_major_formatter(ScalarFormatter())
+    panels[1, 0].set_ylim(-reach, reach)
     for label, axes in zip(_LABELS, panels[:, 0], strict=True):
         axes.set_ylabel(label)
     figure.align_ylabels()

@@ -2,9 +2,12 @@
 
 import numpy as np
 
+from evensky.arrays import Floats
 from evensky.nulltests import mock_covariance
+from evensky.replication.config import Simulation
 from evensky.replication.inputs import MAIN, Cap
 from evensky.replication.results import Results
+from evensky.replication.simulator import simulated_cap
 from evensky.replication.stages.diagnostics import NullTests, diagnose
 from evensky.replication.stages.samples import learned_weight, load_sample
 from evensky.replication.steps import Job
@@ -16,7 +19,7 @@ _SEED = 2021
 _QUASARS, _RANDOMS = 232_000, 3_560_000
 
 
-def poisson_scores(footprint: Footprint, mocks: int = POISSON_MOCKS) -> dict[str, np.ndarray]:
+def poisson_scores(footprint: Footprint, mocks: int = POISSON_MOCKS) -> dict[str, Floats]:
     """Each test's chi-squared in unclustered mocks that have random counts of their own, and so own bins."""
     tests, share = NullTests.on(footprint, footprint.coverage), footprint.coverage / footprint.coverage.sum()
     rng = np.random.default_rng(_SEED)
@@ -36,7 +39,8 @@ def poisson_scores(footprint: Footprint, mocks: int = POISSON_MOCKS) -> dict[str
 
 def store_offline(cap: Cap, job: Job) -> None:
     sample, templates = load_sample(job, cap), job.inputs.templates(cap)
-    arrays = poisson_scores(sample.between(MAIN).footprint(templates, job.config.pixels.random_density))
+    # The tail of the cross-spectrum's statistic depends on the footprint, so this one has the real area.
+    arrays = poisson_scores(simulated_cap(Simulation(), job.config.pixels, cap).footprint)
     inverted = diagnose(sample.reweighted(1 / learned_weight(job, cap, "network")).between(MAIN), templates)
     results = Results(job.workflow, job.available)
     arrays["inverted/density"], arrays["inverted/cross"] = (
