@@ -68,7 +68,7 @@ def bin_edges(box: Box, settings: PowerSettings) -> Floats:
     count = np.floor((kmax * (1 + _TIE) - settings.kmin) / dk)
     if not 1 <= count <= _MOST_BINS:
         raise InputError(
-            f"Steps of dk = {dk:.4g} from k = {settings.kmin:g} to {kmax:.4g} h/Mpc make {max(count, 0):,.0f} "
+            f"Steps of {dk:.4g} from k = {settings.kmin:g} to {kmax:.4g} h/Mpc make {max(count, 0):,.0f} "
             f"bins. Change dk, kmin or kmax to make between 1 and {_MOST_BINS:,}."
         )
     return settings.kmin + dk * np.arange(int(count) + 1)

@@ -84,6 +84,11 @@ def choose_box(settings: PowerSettings, low: Floats, high: Floats) -> Box:
     return Box(_triple(size), _triple(center), _triple(nmesh), _triple(axes))
 
 
+def support(order: int) -> Ints:
+    """The nodes that painting a point writes on each stored axis. The last rounds up to a whole vector."""
+    return np.array([order, order, order + order % 2])
+
+
 @dataclass(frozen=True, eq=False)
 class Region:
     """Nodes `start` to `stop` of the stored axes. They may overhang the box: the transforms wrap them.
@@ -104,7 +109,10 @@ class Region:
         first, last = (
             box.stored((bound[:3] - box.corner) / box.cell) + 1 - order / 2 for bound in (low, high)
         )
-        start, stop = np.floor(first - _ROUNDING), np.floor(last + (grids - 1) / 2 + _ROUNDING) + order
+        start, stop = (
+            np.floor(first - _ROUNDING),
+            np.floor(last + (grids - 1) / 2 + _ROUNDING) + support(order),
+        )
         return Region(box, order, grids, start.astype(np.int64), stop.astype(np.int64))
 
     def joined(self, other: "Region") -> "Region":

@@ -1,7 +1,7 @@
 """The Yamamoto estimator, with the line of sight at the mesh nodes.
 
-P_ell(k) = (2 ell + 1) / A <Re F_0(k) conj(F_ell(k))> - shot noise, where F = data - alpha randoms and F_ell is
-the transform of F(r) L_ell(khat . rhat).
+P_ell(k) = (2 ell + 1) / A <Re F_0(k) conj(F_ell(k))> - shot noise, where F = data - alpha randoms and F_ell
+is the transform of F(r) L_ell(khat . rhat).
 """
 
 from dataclasses import dataclass
@@ -81,7 +81,7 @@ class Estimator:
 
     @property
     def density(self) -> RadialDensity | None:
-        """The n(z) that was estimated for the reference, or None if the catalogues give their own."""
+        """The n(z) that was estimated for the reference (or else the randoms), or None if nbar was given."""
         density = self._weighting.density
         return density.scaled(self._weighting.ratio) if density else None
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pyfftw
 
-_BATCH_BYTES = 2**18
+_BATCH_BYTES = 2**20
 _LEAST_ROWS = 8  # a cache line of complex numbers, for the transpositions between stages
 
 

@@ -85,7 +85,7 @@ def overlap(data: Source, weighting: Weighting, randoms: Mesh) -> float:
 
 
 def difference(data: Mesh, randoms: Mesh, alpha: float, unit: float, dtype: Any, threads: int) -> Mesh:
-    """(data - alpha randoms) / unit, subtracted in double. The data's mesh holds the randoms' and is spent."""
+    """(data - alpha randoms) / unit, subtracted in double. The data's mesh, the larger, is used up."""
     values = data.values if data.values.dtype == dtype else np.empty(data.values.shape, dtype)
     low, high = randoms.region.start - data.region.start, randoms.region.stop - data.region.start
     step = max(1, CHUNK // data.values[0, 0].size)

@@ -54,7 +54,7 @@ def _fill_z(field: Floats, across: Floats, z: Floats, nearest: float, out: Float
 def _fill_y(
     stage: Floats, first: int, plane: int, terms: Ints, scale: Floats, y: Floats, out: Floats
 ) -> None:
-    """out[row, term] = scale y^b stage[first + row, plane, c], wrapped. Complex numbers are pairs of reals."""
+    """out[row, term] = scale y^b stage[first + row, plane, c], wrapped. Complex values are real pairs."""
     filled, length = y.shape[1], out.shape[2]
     for row in range(min(len(out), len(stage) - first)):
         for term in range(len(terms)):

@@ -7,15 +7,39 @@ which share no node, so every node is summed in the same order whatever the numb
 from typing import Any
 
 import numpy as np
-from numba import njit
+from llvmlite import ir
+from numba import njit, types
+from numba.extending import intrinsic
 
 from evensky.arrays import Floats, Ints
 from evensky.errors import InputError
-from evensky.power.box import Region
+from evensky.power.box import Region, support
 from evensky.power.workers import in_threads
 
 _SLAB = 4  # the least at which the widest kernel, interlaced, stops short of the next slab but one
 _TILE = 8
+
+
+@intrinsic
+def _add_row(typing: Any, nodes: Any, index: Any, factor: Any, shares: Any, kernel: Any) -> Any:
+    """nodes[index + k] += factor * shares[k], as one vector of 2 or 4. LLVM does not find this by itself."""
+    lanes = len(kernel) + len(kernel) % 2
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        array, index, factor, shares, _ = arguments
+        factors = terms = ir.Constant(ir.VectorType(ir.DoubleType(), lanes), ir.Undefined)
+        for lane in range(lanes):
+            factors = builder.insert_element(factors, factor, ir.IntType(32)(lane))
+            terms = builder.insert_element(terms, builder.extract_value(shares, lane), ir.IntType(32)(lane))
+        terms = builder.fmul(factors, terms)
+        row = ir.VectorType(context.get_value_type(nodes.dtype), lanes)
+        if row != terms.type:
+            terms = builder.fptrunc(terms, row)
+        start = builder.gep(context.make_array(nodes)(context, builder, array).data, [index])
+        address = builder.bitcast(start, row.as_pointer())
+        builder.store(builder.fadd(builder.load(address, align=4), terms), address, align=4)
+
+    return types.void(nodes, index, factor, shares, kernel), emit
 
 
 @njit(cache=True, nogil=True)
@@ -60,26 +84,25 @@ def _spline(place: float, order: int) -> tuple[int, tuple[float, float, float, f
 
 @njit(cache=True, nogil=True, fastmath={"contract"})
 def _paint(
-    mesh: Floats, points: Floats, starts: Ints, first: int, last: int, support: tuple[int, ...]
+    mesh: Floats, points: Floats, starts: Ints, first: int, last: int, kernel: tuple[int, ...]
 ) -> None:
-    """Paint tiles `first` to `last`. The order is the length of `support`, so that the loops unroll."""
-    order = len(support)
+    """Paint tiles `first` to `last`. The order is the length of `kernel`, so that the loops unroll."""
+    order = len(kernel)
     grids, planes, rows, length = mesh.shape
     nodes = mesh.reshape(-1)
     for tile in range(first, last):
         for grid in range(grids):
             for chunk in range(len(points)):
                 for row in range(starts[chunk, tile], starts[chunk, tile + 1]):
-                    point = points[chunk, row]
-                    a, share_a = _spline(point[0] + grid / 2, order)
-                    b, share_b = _spline(point[1] + grid / 2, order)
-                    c, share_c = _spline(point[2] + grid / 2, order)
+                    u, v, w, weight = points[chunk, row]
+                    a, share_a = _spline(u + grid / 2, order)
+                    b, share_b = _spline(v + grid / 2, order)
+                    c, share_c = _spline(w + grid / 2, order)
                     corner = ((grid * planes + a) * rows + b) * length + c
                     for i in range(order):
                         for j in range(order):
-                            share = point[3] * share_a[i] * share_b[j]
-                            for k in range(order):
-                                nodes[np.uint64(corner + (i * rows + j) * length + k)] += share * share_c[k]
+                            share = weight * share_a[i] * share_b[j]
+                            _add_row(nodes, corner + (i * rows + j) * length, share, share_c, kernel)
 
 
 class Painter:
@@ -88,7 +111,7 @@ class Painter:
     def __init__(self, region: Region, dtype: Any, chunks: int, rows: int) -> None:
         self.mesh = np.zeros(region.shape, dtype)
         self._order, self._axes = region.order, np.array(region.box.axes)
-        limit = region.stop - region.start - region.order + 1 - (region.grids - 1) / 2
+        limit = region.stop - region.start - support(region.order) + 1 - (region.grids - 1) / 2
         self._place = np.stack([*region.place(), limit])
         self._slabs, self._tiles = region.shape[1] // _SLAB + 1, region.shape[2] // _TILE + 1
         self._points = np.empty((chunks, rows, 4))

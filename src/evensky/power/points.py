@@ -118,7 +118,7 @@ class Source:
         chunks = self._chunks()
         first = list(islice(chunks, _KEPT_CHUNKS + 1))
         if len(first) <= _KEPT_CHUNKS:
-            self._pages = in_threads(lambda chunk: as_points(chunk, cosmology), first, threads)
+            self._pages = in_threads(self._points, first, threads)
         del first, chunks
         parts = [part for batch in self.map(_summarise, 4 * threads) for part in batch]
         self.count = sum(part.count for part in parts)
@@ -138,6 +138,12 @@ class Source:
         if len({part.columns for part in parts}) > 1:
             raise InputError(f"The pages of the {self.name} have different columns. Give them all the same.")
 
+    def _points(self, chunk: Page) -> Points:
+        try:
+            return as_points(chunk, self.cosmology)
+        except InputError as error:
+            raise InputError(f"The {self.name}: {error}") from None
+
     def _chunks(self) -> Iterator[Page]:
         for page in self._pages:
             for rows in blocks(len(page), CHUNK):
@@ -147,7 +153,7 @@ class Source:
         """task(place in the batch, points) for every chunk, in order, in lists of `batch`."""
         chunks = self._chunks()
         while some := list(enumerate(islice(chunks, batch))):
-            yield in_threads(lambda job: task(job[0], as_points(job[1], self.cosmology)), some, self.threads)
+            yield in_threads(lambda job: task(job[0], self._points(job[1])), some, self.threads)
 
     def sample(self, size: int) -> Points:
         """About `size` of the points, or all of them, drawn with a fixed seed."""
@@ -155,7 +161,7 @@ class Source:
         drawn = (
             chunk.take(np.flatnonzero(rng.random(len(chunk)) < size / self.count)) for chunk in self._chunks()
         )
-        parts = [as_points(chunk, self.cosmology).columns() for chunk in drawn]
+        parts = [self._points(chunk).columns() for chunk in drawn]
         return Points(**{name: np.concatenate([part[name] for part in parts]) for name in parts[0]})
 
     def require_within(self, other: "Source") -> None:
@@ -165,7 +171,7 @@ class Source:
             raise InputError(
                 f"About {outside:.0%} of the {self.name} lie outside the volume of the {other.name}; their "
                 f"distances run from {self.low[3]:,.0f} to {self.high[3]:,.0f} Mpc/h against "
-                f"{other.low[3]:,.0f} to {other.high[3]:,.0f}. Give both the same footprint and redshift range."
+                f"{other.low[3]:,.0f} to {other.high[3]:,.0f}. Give both the same sky and redshift range."
             )
 
 

@@ -36,7 +36,9 @@ class Window:
     poles: dict[int, Floats]
 
     def at(self, ell: int, separation: Floats) -> Floats:
-        """Q_ell, interpolated linearly."""
+        """Q_ell, interpolated linearly. A multipole that the window lacks is zero."""
+        if ell not in self.poles:
+            return np.zeros(np.shape(separation))
         return np.interp(separation, self.separation, self.poles[ell], right=0)
 
 
@@ -99,12 +101,13 @@ def measure_window(positions: Floats, weight: Floats, threads: int, progress: Pr
     halves = in_threads(lambda rows: _Half(positions[rows], 2 * weight[rows]), parts, threads)
     diameter = reach = float(np.linalg.norm(np.ptp(positions, axis=0)))
     pairs, bins = float(len(parts[0])) * len(parts[1]), []
+    least = np.clip(pairs / 1e4, 300, _LEAST_PAIRS)
     while pairs and reach > 1e-6 * diameter:
         fraction = min(1, np.sqrt(_PAIRS_PER_OCTAVE / pairs))
         inner = _pairs_within(halves, reach / 2, fraction)
-        count = int(np.clip((pairs - inner) * fraction**2 / _LEAST_PAIRS, 1, _BINS_PER_OCTAVE))
+        count = int(np.clip((pairs - inner) * fraction**2 / least, 1, _BINS_PER_OCTAVE))
         edges = np.geomspace(reach / 2, reach, count + 1)
-        if inner < _LEAST_PAIRS / 2:
+        if inner < least / 2:
             edges, inner = np.array([0, reach]), 0
         elif reach > diameter / 4:
             edges = np.linspace(reach / 2, reach, 2 * _BINS_PER_OCTAVE + 1)
@@ -114,8 +117,15 @@ def measure_window(positions: Floats, weight: Floats, threads: int, progress: Pr
         pairs, reach = inner, reach / 2
         progress("Measuring the window", len(bins), len(bins) + np.ceil(np.log2(max(pairs / 1e4, 1)) / 3))
     separation, *means = np.hstack(bins)
+    return _closed(separation, means, diameter)
+
+
+def _closed(separation: Floats, means: list[Floats], diameter: float) -> Window:
+    """Add both ends. Edges make the monopole fall linearly from zero separation, so it is extrapolated."""
+    near = max(2, np.count_nonzero(separation < 2.5 * separation[0]))
+    at_zero = np.polynomial.polynomial.polyfit(separation[:near], means[0][:near], 1)[0]
     poles = {
-        ell: np.concatenate([[0 if ell else values[0]], (2 * ell + 1) * values, [0]])
+        ell: np.concatenate([[0 if ell else at_zero], (2 * ell + 1) * values, [0]])
         for ell, values in zip(WINDOW_ELLS, means, strict=True)
     }
     return Window(np.concatenate([[0], separation, [diameter]]), poles)

@@ -81,9 +81,9 @@ def power_from_files(
 ) -> Spectrum:
     """Measure the multipoles and write them to `out`: HDF5 if it ends in .h5 or .hdf5, and text otherwise.
 
-    `redshift`, `weights` and `columns` are those of `open_catalogue`, for every file. With `cross`, the result
-    is the cross-spectrum with that catalogue, whose randoms are `cross_randoms` or else `randoms`. `window`
-    names a text file for the window multipoles.
+    `redshift`, `weights` and `columns` are those of `open_catalogue`, for every file. With `cross`, the
+    result is the cross-spectrum with that catalogue, whose randoms are `cross_randoms` or else `randoms`.
+    `window` names a text file for the window multipoles.
     """
     settings, threads = settings or PowerSettings(), thread_count(threads)
     if window and (cross or is_hdf5(window) or Path(window).resolve() == Path(out).resolve()):
