@@ -74,17 +74,21 @@ def main():
         print("  untreated against untreated:", uniformity(p_values(name, fresh, BEFORE, BEFORE)))
         print("  cleaned against cleaned:    ", uniformity(p_values(name, fresh, AFTER, AFTER)))
         print("  cleaned against untreated:  ", uniformity(p_values(name, fresh, AFTER, BEFORE)))
-        jackknife = [score_by_jackknife(test, count[BEFORE], patch).total.p_value for count in fresh]
-        print("  untreated, jackknife:       ", uniformity(jackknife))
+        for stage in (BEFORE, AFTER):
+            results = [
+                score_by_jackknife(test, count[BEFORE], patch, cleaned=count[stage]) for count in fresh
+            ]
+            print(
+                f"  untreated, jackknife errors {stage} cleaning:",
+                uniformity([r.total.p_value for r in results]),
+            )
 
     for slope in (0.03, 0.01):
         twins = replace(mocks, selections=(linear_contamination(sky.footprint, {"ebv": slope}),))
         sample = counts(twins, data.skies, method, CONTAMINATED, range(end, end + options.trends))
         for name in sky.tests:
             found, left = (np.sum(p_values(name, sample, stage, stage) <= 0.01) for stage in (BEFORE, AFTER))
-            print(
-                f"{slope:.0%} rms trend in ebv, {name}: p <= 0.01 in {found} of {len(sample)}; {left} once cleaned"
-            )
+            print(f"{slope:.0%} rms trend in ebv, {name}: p <= 0.01 in {found}/{len(sample)}, cleaned {left}")
 
 
 if __name__ == "__main__":

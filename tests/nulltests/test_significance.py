@@ -67,3 +67,13 @@ def test_the_papers_bins_need_mocks_with_their_own_randoms(sky, clustered):
     rng = np.random.default_rng(9)
     own = np.array([test.with_exposure(rng.poisson(500 * sky.exposure)).measure(c) for c in clustered[:60]])
     assert score_against_mocks(test, own[0], own[1:]).total.dof == 24
+
+
+def test_errors_from_the_cleaned_map_keep_a_trend_from_hiding_in_its_own_errors(sky):
+    test = density_test(sky.templates, sky.exposure)
+    patch = sky_patches(sky.nside, sky.pixels, sky.exposure, 64)
+    trend = sky.count * np.exp(-0.3 * sky.templates[:, 0] ** 2 / 5)
+    own, sharp = (score_by_jackknife(test, trend, patch, cleaned=count) for count in (None, sky.count))
+    np.testing.assert_array_equal(sharp.values, own.values)
+    np.testing.assert_array_equal(sharp.errors, score_by_jackknife(test, sky.count, patch).errors)
+    assert sharp.errors.mean() < 0.8 * own.errors.mean()

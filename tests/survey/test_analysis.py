@@ -103,3 +103,11 @@ def test_the_preset_reaches_every_table_and_yields_to_the_file(example):
     assert (survey.fit.members, survey.fit.exposure, survey.fit.method) == (20, "rezaie2021", "linear")
     assert (survey.weights.clip, survey.tests.cross, survey.tests.bins) == ((0.5, 2), "squared", 4)
     assert (survey.power.boxsize, survey.power.nmesh) == (6600, 48)
+
+
+@pytest.mark.parametrize(("edits", "redundant"), [((), "keep"), ((COVERAGE,), "drop")])
+def test_the_papers_redundant_bins_stay_only_if_mocks_have_their_own_randoms(
+    edits, redundant, example_copy, analysed
+):
+    run = analysed(example_copy(*edits), preset="rezaie2021", power=NO_POWER)
+    assert run.method.tests.redundant == redundant

@@ -213,8 +213,11 @@ def test_no_input_and_no_foreign_summary_is_overwritten(example, tmp_path, evens
     assert "would be overwritten" in evensky("example", example.parent).err
 
 
-def test_real_quasars_lose_their_known_trends(shared_data, tmp_path, no_report):
-    changes = {"mocks": {"count": 0}, "power": {"enabled": False}, "fit": {"members": 2, "epochs": 30}}
+@pytest.mark.parametrize(
+    "fit", [{}, {"method": "network", "members": 2, "epochs": 30}], ids=["default", "network"]
+)
+def test_real_quasars_lose_their_known_trends(fit, shared_data, tmp_path, no_report):
+    changes = {"mocks": {"count": 0}, "power": {"enabled": False}, "fit": fit}
     run_survey(shared_data / "sdss_quasars" / "ngc.toml", tmp_path, changes)
     chi2 = read_summary(tmp_path / "summary.json")["samples"][0]["poisson_chi2"]
     for name in ("gaia", "ebv"):

@@ -1,7 +1,7 @@
 """`evensky run`, `campaign` and `example`: a whole survey, its mocks, and a simulated one to try."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -11,7 +11,10 @@ _Survey = Annotated[Path, typer.Argument(help="The survey file (TOML). Options r
 _Preset = Annotated[
     str | None, typer.Option(help="rezaie2021: the paper's fit, weights, tests and spectrum.")
 ]
-_Method = Annotated[str | None, typer.Option(help="The selection model, as in `evensky fit`.")]
+_Method = Annotated[str | None, typer.Option(help="additive (the default), network, linear or binned.")]
+_Members = Annotated[int | None, typer.Option(help="Networks in each fold.")]
+_Epochs = Annotated[int | None, typer.Option(help="Passes over the training rows.")]
+_Engine = Annotated[str | None, typer.Option(help="cpu or keras. [default: keras on a GPU]")]
 _Seed = Annotated[int | None, typer.Option(min=0, help="Fixes the fit, any drawn randoms and the mocks.")]
 _Files = Annotated[Path | None, typer.Option(help="Your own mocks: a folder, or a quoted pattern with a *.")]
 _Randoms = Annotated[Path | None, typer.Option(help="Their randoms: a file, a folder or a pattern.")]
@@ -20,25 +23,11 @@ _Cluster = Annotated[
 ]
 
 
-def _changes(
-    preset: str | None,
-    method: str | None,
-    seed: int | None,
-    count: int | None,
-    files: Path | None,
-    random_files: Path | None,
-    cluster: str | None,
-    threads: int | None,
-) -> dict[str, object]:
+def _changes(preset: str | None, seed: int | None, fit: dict[str, Any], **mocks: Any) -> dict[str, Any]:
     # Paths on the command line are relative to the working folder, and not to the survey file.
-    paths = {"files": files and files.absolute(), "random_files": random_files and random_files.absolute()}
-    mocks = {"count": count, "seed": seed, "cluster": cluster, "workers": threads, **paths}
-    return {
-        "preset": preset,
-        "fit": {"method": method, "seed": seed},
-        "power": {"seed": seed},
-        "mocks": mocks,
-    }
+    mocks = {key: value.absolute() if isinstance(value, Path) else value for key, value in mocks.items()}
+    seeded = {"seed": seed}
+    return {"preset": preset, "fit": fit | seeded, "power": seeded, "mocks": mocks | seeded}
 
 
 def run(
@@ -49,6 +38,9 @@ def run(
     ] = None,
     preset: _Preset = None,
     method: _Method = None,
+    members: _Members = None,
+    epochs: _Epochs = None,
+    engine: _Engine = None,
     seed: _Seed = None,
     mock_files: _Files = None,
     mock_randoms: _Randoms = None,
@@ -60,7 +52,9 @@ def run(
     from evensky.survey.run import run_survey
     from evensky.survey.verdict import notes, verdict
 
-    changes = _changes(preset, method, seed, mocks, mock_files, mock_randoms, cluster, threads)
+    fit = {"method": method, "members": members, "epochs": epochs, "engine": engine}
+    where = {"files": mock_files, "random_files": mock_randoms, "cluster": cluster, "workers": threads}
+    changes = _changes(preset, seed, fit, count=mocks, **where)
     with progress_bars() as progress:
         result = run_survey(survey, out, changes, threads=threads, progress=progress)
     for note in notes(result):
@@ -78,6 +72,9 @@ def campaign(
     ] = None,
     preset: _Preset = None,
     method: _Method = None,
+    members: _Members = None,
+    epochs: _Epochs = None,
+    engine: _Engine = None,
     seed: _Seed = None,
     mock_files: _Files = None,
     mock_randoms: _Randoms = None,
@@ -88,7 +85,9 @@ def campaign(
     from evensky.survey.outputs import MOCK_TABLE
     from evensky.survey.run import run_survey_campaign
 
-    changes = _changes(preset, method, seed, mocks, mock_files, mock_randoms, cluster, threads)
+    fit = {"method": method, "members": members, "epochs": epochs, "engine": engine}
+    where = {"files": mock_files, "random_files": mock_randoms, "cluster": cluster, "workers": threads}
+    changes = _changes(preset, seed, fit, count=mocks, **where)
     with progress_bars() as progress:
         done = run_survey_campaign(survey, out, changes, threads=threads, progress=progress).campaign
     for note in done.notes:

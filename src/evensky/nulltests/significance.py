@@ -62,18 +62,24 @@ def score_against_mocks(test: NullTest, vector: Floats, mocks: Floats) -> NullRe
     )
 
 
-def score_by_jackknife(test: NullTest, count: Floats, patch: Ints) -> NullResult:
+def score_by_jackknife(
+    test: NullTest, count: Floats, patch: Ints, *, cleaned: Floats | None = None
+) -> NullResult:
     """Score the weighted `count` with no mocks, leaving out the patches from `sky_patches` in turn.
 
     Each template has its own jackknife covariance and Hotelling's p-value. The total is the sum of their
     chi-squared, and its p-value is their smallest times their number, since templates are correlated.
     The cross-spectrum is scored with its sign. The paper's `sorted` jackknife uses the diagonal alone.
+
+    A trend makes patches differ, and so hides itself in their errors. Given the same objects' `cleaned`
+    count, the patches' errors come from that.
     """
     if isinstance(test, DensityTest) and test.settings.jackknife == "sorted":
         values, errors = test.measure(count), test.sorted_jackknife_errors(count)
         scores = _diagonal_scores(test, values, errors)
     else:
-        values, covariance = _patch_covariance(test, count, patch)
+        values = test.signed(count) if isinstance(test, CrossTest) else test.measure(count)
+        covariance = _patch_covariance(test, count if cleaned is None else cleaned, patch)
         errors = np.sqrt(np.diag(covariance))
         scores = tuple(
             _hotelling_score(values[own], covariance[np.ix_(own, own)], int(patch.max()) + 1)
@@ -107,12 +113,11 @@ def _diagonal_scores(test: NullTest, values: Floats, errors: Floats) -> tuple[Sc
     return tuple(Score(float(c), int(d), float(chdtrc(max(d, 1), c))) for c, d in zip(chi2, dof, strict=True))
 
 
-def _patch_covariance(test: NullTest, count: Floats, patch: Ints) -> tuple[Floats, Floats]:
+def _patch_covariance(test: NullTest, count: Floats, patch: Ints) -> Floats:
     if np.count_nonzero(np.bincount(patch, count * (test.exposure > 0))) < 2:
         raise InputError("The objects all lie in one patch of the footprint, so the jackknife has no errors.")
     samples = test.jackknife(count, patch)
-    values = test.signed(count) if isinstance(test, CrossTest) else test.measure(count)
-    return values, np.atleast_2d(np.cov(samples.T, bias=True)) * (len(samples) - 1)
+    return np.atleast_2d(np.cov(samples.T, bias=True)) * (len(samples) - 1)
 
 
 def _hotelling_score(values: Floats, covariance: Floats, patches: int) -> Score:

@@ -15,7 +15,7 @@ from evensky.nulltests import (
     sky_patches,
 )
 from evensky.power import Spectrum
-from evensky.survey.analysis import Analysis, CleanedSample
+from evensky.survey.analysis import AFTER, Analysis, CleanedSample
 from evensky.survey.mock_analysis import POWER, MockResults
 
 LARGE_SCALE_K = 0.02
@@ -95,7 +95,7 @@ def _scores(sample: CleanedSample, number: int, mocks: MockResults | None) -> Sa
         results[stage] = {
             name: score_against_mocks(test, test.measure(count), mocks.like(stage, name, number))
             if mocks
-            else score_by_jackknife(test, count, patch)
+            else score_by_jackknife(test, count, patch, cleaned=sample.count[AFTER])
             for name, test in sky.tests.items()
         }
     poisson = {

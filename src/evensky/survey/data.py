@@ -11,6 +11,7 @@ from evensky.power import Estimator, PowerSettings
 from evensky.sky import Objects, SkyMap, pixel_area
 from evensky.survey.analysis import Method, Observation, SampleSky
 from evensky.survey.inputs import Inputs
+from evensky.survey.mock_files import find_mocks
 from evensky.survey.random_pages import RandomPages, drawn_points
 
 
@@ -23,12 +24,19 @@ def coverage_maps(inputs: Inputs) -> tuple[SkyMap, ...]:
 def survey_method(inputs: Inputs) -> Method:
     """The survey file's choices. Settings with which the spectrum could not be measured are refused now."""
     survey, tests = inputs.survey, inputs.survey.tests
-    if not inputs.randoms and not survey.mocks.files:
-        # Mocks then share one exposure, which makes the covariance of all the bins exactly singular.
+    if tests.redundant == "keep" and survey.mocks.count != 0 and _mocks_share_exposure(inputs):
+        # The covariance of all the bins would be exactly singular.
         tests = tests.model_copy(update={"redundant": "drop"})
     return Method(
         survey.fitted, survey.fit.settings, survey.fit.exposure, survey.weights, tests, _power(inputs)
     )
+
+
+def _mocks_share_exposure(inputs: Inputs) -> bool:
+    section = inputs.survey.mocks
+    if section.files is None:
+        return inputs.randoms is None
+    return len({mock.randoms for mock in find_mocks(section.files, section.random_files).values()}) == 1
 
 
 def _power(inputs: Inputs) -> PowerSettings | None:

@@ -21,7 +21,7 @@ _STAGES = {
     DELIVERED: (plots.DELIVERED, {"label": "as delivered", "marker": "s", "lw": 0.8, "markersize": 3}),
     AFTER: (plots.AFTER, {"label": "after"}),
 }
-_OBJECTS_PER_SHOWN_PIXEL = 200
+_OBJECTS_PER_SHOWN_PIXEL = 400
 
 
 def _panels(
@@ -55,15 +55,16 @@ def sky_maps(sample: CleanedSample) -> Figure:
         contrast[stage] = SkyMap(footprint.nside, footprint.pixels, values - 1)
     limit = max(np.nanpercentile(np.abs(contrast[BEFORE].values), 98), 1e-3)
     spread = max(np.percentile(np.abs(weights.weight - 1), 99), 1e-3)
-    figure, grid = _panels(3, 3.1 * min(view.aspect, 1.2) + 0.7, columns=3)
-    for axes, stage in ((grid[0], BEFORE), (grid[2], AFTER)):
+    figure, grid = _panels(4, min(4.1 * view.aspect, 3) + 0.6, columns=2)
+    for axes, stage in zip(grid, (BEFORE, AFTER), strict=False):
         image = view.draw(axes, contrast[stage], cmap="RdBu_r", vmin=-limit, vmax=limit)
-        figure.colorbar(image, location="bottom", shrink=0.8, aspect=35, label=f"contrast at nside {nside}")
-        axes.set_title(f"Density {stage}")
+        axes.set_title(f"Density contrast {stage} weighting, at nside {nside}")
+        figure.colorbar(image, shrink=0.75)
     weight = SkyMap(weights.nside, weights.pixels, weights.weight)
-    image = view.draw(grid[1], weight, cmap="PuOr_r", vmin=1 - spread, vmax=1 + spread)
-    figure.colorbar(image, location="bottom", shrink=0.8, aspect=35, label="weight")
-    grid[1].set_title("Imaging weight")
+    figure.colorbar(view.draw(grid[2], weight, cmap="PuOr_r", vmin=1 - spread, vmax=1 + spread), shrink=0.75)
+    grid[2].set_title("Imaging weight")
+    grid[3].hist(sample.object_weights, bins=60, color=plots.AFTER, log=True)
+    grid[3].set(xlabel="imaging weight", ylabel="objects")
     return figure
 
 
