@@ -9,6 +9,7 @@ import typer
 from evensky import __version__
 from evensky.cli.download import download
 from evensky.cli.fit import fit
+from evensky.cli.fnl import fnl
 from evensky.cli.lists import ListOptions
 from evensky.cli.mock import mock
 from evensky.cli.photoz import app as photoz
@@ -26,6 +27,7 @@ app.command()(example)
 app.command(cls=ListOptions)(fit)
 app.command(cls=ListOptions)(power)
 app.command()(mock)
+app.command()(fnl)
 app.command()(download)
 app.add_typer(replicate, name="replicate")
 app.add_typer(photoz, name="photoz")

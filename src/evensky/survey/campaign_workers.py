@@ -6,7 +6,6 @@ import time
 from collections import Counter, deque
 from collections.abc import Callable, Generator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import suppress
 from typing import Any, Protocol
 
 import numpy as np
@@ -16,7 +15,7 @@ from threadpoolctl import threadpool_limits
 
 from evensky.errors import InputError
 from evensky.io.campaigns import Result
-from evensky.resources import require_memory, thread_count
+from evensky.resources import memory_limit, thread_count
 
 Outcome = Result | str
 """A mock's arrays, or the reason that it failed."""
@@ -86,20 +85,13 @@ def outcomes(
         yield from on_cluster(task, names, execution.cluster)
         return
     cores = thread_count()
-    workers = min(execution.workers or _affordable(cores, worker_bytes), len(names))
+    affordable = max(int(memory_limit() / (_MEMORY_MARGIN * max(worker_bytes, 1))), 1)
+    workers = min(execution.workers or min(cores, affordable), len(names))
     if execution.cluster == "serial" or workers == 1:
         worker = Worker(task, execution.workers or cores)
         yield from ((name, worker(name)) for name in names)
     else:
         yield from _in_processes(task, names, workers, 1 if execution.workers else max(cores // workers, 1))
-
-
-def _affordable(cores: int, worker_bytes: float) -> int:
-    for workers in range(cores, 1, -1):
-        with suppress(InputError):
-            require_memory(_MEMORY_MARGIN * workers * worker_bytes, "The workers", "")
-            return workers
-    return 1
 
 
 _worker: Worker
