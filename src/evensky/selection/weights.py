@@ -3,13 +3,13 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-import healpy as hp
 import numpy as np
 from pydantic import BaseModel, ConfigDict, field_validator
 from scipy.optimize import brentq
 
 from evensky.arrays import Bools, Floats, Ints
 from evensky.errors import InputError
+from evensky.sky.pixels import distinct, healpy, pixel_rows
 
 _OBJECTS_PER_REDSHIFT_BIN = 2000
 _MOST_REDSHIFT_BINS = 50
@@ -81,12 +81,12 @@ def weight_map(
     selection = np.where(np.isfinite(selection), selection, 0.0).astype(np.float64)
     if not (selection > 0).any():
         raise InputError("The selection function is positive nowhere, so it gives no weights.")
-    covered = np.union1d(pixels, object_pixels)
-    rows = np.searchsorted(covered, object_pixels)
+    covered = distinct(np.concatenate([pixels, object_pixels]))
+    rows = pixel_rows(covered, object_pixels)
     count = np.bincount(rows, object_weights, minlength=len(covered)).astype(np.float64)
     values = _look_up(pixels, selection, covered, missing=0.0)
     filled = values <= 0
-    around = _look_up(pixels, selection, hp.get_all_neighbours(nside, covered[filled]), missing=0.0)
+    around = _look_up(pixels, selection, healpy().get_all_neighbours(nside, covered[filled]), missing=0.0)
     if settings.fill == "valid":
         values[filled] = around.clip(min=0).sum(axis=0) / np.maximum((around > 0).sum(axis=0), 1)
     else:
@@ -114,8 +114,8 @@ def _scaled(inverse: Floats, count: Floats, settings: WeightSettings) -> Floats:
 
 
 def _look_up(pixels: Ints, values: Floats, wanted: Ints, *, missing: float) -> Floats:
-    rows = np.searchsorted(pixels, wanted).clip(max=len(pixels) - 1)
-    return np.where(pixels[rows] == wanted, values[rows], missing)
+    rows = pixel_rows(pixels, wanted)
+    return np.where(rows >= 0, values[rows], missing)
 
 
 @dataclass(frozen=True, eq=False)

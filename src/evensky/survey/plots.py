@@ -121,9 +121,10 @@ def zero_line(axes: Axes) -> None:
 
 
 def log_x(axes: Axes) -> None:
-    """A logarithmic x axis with plain numbers at 1, 2 and 5."""
+    """A logarithmic x axis with plain numbers. Call it after plotting, which sets how many fit."""
     axes.set_xscale("log")
-    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    wide = axes.dataLim.xmax > 30 * axes.dataLim.xmin
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 3) if wide else (1, 2, 5)))
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
     axes.xaxis.set_minor_formatter(NullFormatter())
 
