@@ -67,24 +67,24 @@ def peak_gigabytes(usage):
 
 
 def from_memory(folder, case):
-    """Seconds for the whole measurement and for a further catalogue, peak GB, and the spectrum."""
+    """Seconds in all and for a further catalogue, CPU seconds, peak GB, and the spectrum."""
     data, randoms = (power.Points(**np.load(folder / f"{name}.npz")) for name in COUNTS)
     settings = power.power_settings("rezaie2021", **MESHES.get(case, MESHES["256"]))
     warm_up = {"nmesh": 16, "ells": (0, 2, 4), "norm_cell": 100, "kmax": None}
     power.measure_power(data, data, settings.model_copy(update=warm_up))
-    start = time.perf_counter()
+    start, cpu = time.perf_counter(), time.process_time()
     estimator = power.Estimator(randoms, settings, threads=THREADS)
     painted = time.perf_counter()
     spectrum = estimator.measure(data)
     if case == "window":
-        start = painted = time.perf_counter()
+        start, painted, cpu = time.perf_counter(), np.nan, time.process_time()
         power.window_matrix(estimator.window(spectrum), spectrum)
-    end = time.perf_counter()
-    return end - start, end - painted, peak_gigabytes(resource.getrusage(resource.RUSAGE_SELF)), spectrum
+    end, usage = time.perf_counter(), resource.getrusage(resource.RUSAGE_SELF)
+    return end - start, end - painted, time.process_time() - cpu, peak_gigabytes(usage), spectrum
 
 
 def from_files(folder, case):
-    """Seconds and peak GB of the whole command; for the first call, with nothing compiled yet."""
+    """The same figures for the whole command; for the first call, with nothing compiled yet."""
     command = [sys.executable, "-m", "evensky", "power", *(folder / f"{name}.fits" for name in COUNTS)]
     command += ["--out", folder / "power.txt", "--preset", "rezaie2021", "--threads", str(THREADS)]
     with tempfile.TemporaryDirectory() as empty:
@@ -92,20 +92,22 @@ def from_files(folder, case):
         start = time.perf_counter()
         subprocess.run(command, env=environment, check=True, capture_output=True)
         seconds = time.perf_counter() - start
-    return seconds, np.nan, peak_gigabytes(resource.getrusage(resource.RUSAGE_CHILDREN)), None
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return seconds, np.nan, usage.ru_utime + usage.ru_stime, peak_gigabytes(usage), None
 
 
 def report(folder, cases):
     if not (folder / "randoms.fits").exists():
         in_own_process(write_catalogues, folder)
     yardstick, spectra = in_own_process(fft_seconds, THREADS), {}
-    print(
-        f"One 512^3 transform: {yardstick:.3f} s\n{'case':12}seconds  transforms  further catalogue  peak GB"
-    )
+    print(f"One 512^3 transform: {yardstick:.3f} s\n{'case':12}seconds  transforms  further  CPU s  peak GB")
     for case in cases:
         task = from_files if case in ("command", "first-call") else from_memory
-        seconds, further, peak, spectra[case] = in_own_process(task, folder, case)
-        print(f"{case:12}{seconds:7.2f}{seconds / yardstick:12.1f}{further:19.2f}{peak:9.2f}", flush=True)
+        seconds, further, cpu, peak, spectra[case] = in_own_process(task, folder, case)
+        print(
+            f"{case:12}{seconds:7.2f}{seconds / yardstick:12.1f}{further:9.2f}{cpu:7.1f}{peak:9.2f}",
+            flush=True,
+        )
     if {"multipoles", "double"} <= spectra.keys():
         single, double = spectra["multipoles"], spectra["double"]
         for ell in single.ells:

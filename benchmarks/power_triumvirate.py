@@ -4,7 +4,7 @@ Run it with the Python of another environment, made with `pip install triumvirat
 
     python benchmarks/power_triumvirate.py FOLDER NMESH
 
-Mind the memory: at NMESH = 512 it takes over 10 GB.
+Mind the memory: it takes 3.6 GB at NMESH = 256, and its meshes are eight times as large at 512.
 """
 
 import resource

@@ -123,7 +123,7 @@ def test_a_bad_value_is_refused_with_its_file_column_and_count(
         ("--nmesh 16 16", "one value, or three"),
         ("--ells 0 1", "odd and higher"),
         ("--assignment ngp", "'cic', 'tsc' or 'pcs'"),
-        ("--omega-m 31", "less than or equal to 1"),
+        ("--omega-m 31", "omega_m = 31.0 cannot be used"),
         ("--weights eboos", "Did you mean 'eboss'"),
         ("--column ZSPEC", "ROLE=NAME"),
     ],

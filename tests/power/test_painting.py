@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.interpolate import BSpline
 
 from evensky.power.box import Box, Region
-from evensky.power.painting import Painter
+from evensky.power.painting import Painter, flush
 
 BOX = Box((100.0, 120.0, 80.0), (10.0, 0.0, -5.0), (20, 16, 10), axes=(2, 0, 1))
 fractions = st.sampled_from([0.0, 0.5, 1.0]) | st.floats(0, 1)
@@ -18,7 +18,7 @@ def test_points_up_to_the_boxs_edge_are_painted_as_b_splines(order, places):
     region = Region.around(BOX, order, 2, positions.min(axis=0), positions.max(axis=0))
     painter = Painter(region, np.float64, 1, len(weight))
     painter.stage(0, positions, weight)
-    painter.flush(1)
+    flush([painter], 1)
     spline = BSpline.basis_element(np.arange(order + 1) - order / 2, extrapolate=False)
     for grid, mesh in enumerate(painter.mesh):
         shares = [

@@ -8,14 +8,15 @@ import numpy as np
 from evensky.arrays import Floats
 from evensky.errors import InputError
 from evensky.power.box import Box, Region
-from evensky.power.painting import Painter
+from evensky.power.painting import Painter, flush
 from evensky.power.points import CHUNK, Points, Source
 from evensky.power.weighting import Sums, Weighting
 from evensky.power.workers import in_threads
 from evensky.progress import Progress
 
 _MOST_NORM_CELLS = 2**26
-_MOST_STAGED_CHUNKS = 24
+_MOST_STAGED_CHUNKS = 32
+_MESH_BYTES_PER_CHUNK = 20e6
 
 
 def norm_region(box: Box, randoms: Source, cell: float) -> Region:
@@ -51,7 +52,8 @@ def paint(
     """Paint a catalogue on each (region, dtype) in one reading."""
     weighting.require_columns(source)
     # A large mesh is swept once for each batch, so it pays to stage more points at a time.
-    batch = int(min(4 + targets[0][0].nodes / (32 * CHUNK), _MOST_STAGED_CHUNKS))
+    mesh_bytes = sum(region.nodes * np.dtype(dtype).itemsize for region, dtype in targets)
+    batch = int(min(4 + mesh_bytes / _MESH_BYTES_PER_CHUNK, _MOST_STAGED_CHUNKS))
     painters = [Painter(region, dtype, batch, min(CHUNK, source.count)) for region, dtype in targets]
 
     def stage(slot: int, points: Points) -> Sums:
@@ -62,8 +64,7 @@ def paint(
 
     total = Sums()
     for sums in source.map(stage, batch):
-        for painter in painters:
-            painter.flush(source.threads)
+        flush(painters, source.threads)
         total = sum(sums, total)
         progress(f"Painting the {source.name}", total.count, source.count)
     if total.count != source.count:

@@ -125,13 +125,15 @@ class Painter:
         ):
             raise InputError("A catalogue changed between two readings. Give the same pages each time.")
 
-    def flush(self, threads: int) -> None:
-        """Add the staged chunks to the mesh."""
+    def _paint_slab(self, slab: int) -> None:
+        first = slab * self._tiles
+        _paint(self.mesh, self._points, self._starts, first, first + self._tiles, (0,) * self._order)
 
-        def paint(slab: int) -> None:
-            first = slab * self._tiles
-            _paint(self.mesh, self._points, self._starts, first, first + self._tiles, (0,) * self._order)
 
-        for parity in (0, 1):
-            in_threads(paint, range(parity, self._slabs, 2), threads)
-        self._starts[:] = 0
+def flush(painters: list[Painter], threads: int) -> None:
+    """Add each painter's staged chunks to its mesh."""
+    for parity in (0, 1):
+        slabs = [(painter, slab) for painter in painters for slab in range(parity, painter._slabs, 2)]
+        in_threads(lambda job: job[0]._paint_slab(job[1]), slabs, threads)
+    for painter in painters:
+        painter._starts[:] = 0

@@ -120,7 +120,7 @@ class Source:
         if len(first) <= _KEPT_CHUNKS:
             self._pages = in_threads(self._points, first, threads)
         del first, chunks
-        parts = [part for batch in self.map(_summarise, 4 * threads) for part in batch]
+        parts = [part for batch in self.map(_summarise, _KEPT_CHUNKS * threads) for part in batch]
         self.count = sum(part.count for part in parts)
         self.weight = float(sum(part.weight for part in parts))
         self._check(parts)

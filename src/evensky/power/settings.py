@@ -92,5 +92,6 @@ def power_settings(preset: str | None = None, **changes: Any) -> PowerSettings:
         return PowerSettings(**(PRESETS[preset].model_dump() if preset else {}) | changes)
     except ValidationError as error:
         fault = error.errors()[0]
-        what = f"{fault['loc'][0]} = {fault['input']!r}" if fault["loc"] else "These settings"
+        names = [part for part in fault["loc"] if part in PowerSettings.model_fields | Cosmology.model_fields]
+        what = f"{(names or fault['loc'])[-1]} = {fault['input']!r}" if fault["loc"] else "These settings"
         raise InputError(f"{what} cannot be used: {fault['msg'].removeprefix('Value error, ')}.") from None
