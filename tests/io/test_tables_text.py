@@ -112,3 +112,10 @@ def test_numbers_are_read_exactly(tmp_path_factory, rows, separator, mark):
     lines = [mark + separator.join("XN"), *(separator.join(map(repr, row)) for row in rows)]
     found = read(tmp_path_factory.getbasetemp(), "\n".join(lines))
     assert list(zip(found["X"].tolist(), found["N"].tolist(), strict=True)) == rows
+
+
+def test_codes_keep_their_leading_zeros_in_a_copy(tmp_path):
+    (tmp_path / "codes.csv").write_text("flags,count\n0000,0\n0120,10\n")
+    write_table(tmp_path / "copy.fits", {"new": np.ones(2)}, source=open_table(tmp_path / "codes.csv"))
+    copy = open_table(tmp_path / "copy.fits").read()
+    assert (copy["flags"].tolist(), copy["count"].tolist()) == (["0000", "0120"], [0, 10])

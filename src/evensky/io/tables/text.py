@@ -120,6 +120,7 @@ class TextTable(ArrowTable):
             found = found - {pa.null()} or {pa.float64()}
             mixed = pa.float64() if found == {pa.int64(), pa.float64()} else pa.string()
             self._types[name] = found.pop() if len(found) == 1 else mixed
+        self._keep_leading_zeros()
         for name in beyond_int64:
             # Unsigned 64-bit identifiers are inferred as floats, which would round them.
             inferred, self._types[name] = self._types[name], pa.uint64()
@@ -127,3 +128,12 @@ class TextTable(ArrowTable):
                 deque(self._batches([name], PAGE_ROWS), maxlen=0)
             except InputError:
                 self._types[name] = inferred
+
+    def _keep_leading_zeros(self) -> None:
+        """Whole numbers written like 0042 in the first block are codes, so they are copied as text."""
+        if whole := [name for name, kind in self._types.items() if kind == pa.int64()]:
+            self._types |= dict.fromkeys(whole, pa.string())
+            first = next(self._batches(whole, PAGE_ROWS))
+            for name in whole:
+                if not pc.any(pc.match_substring_regex(first[name], r"^\s*0\d")).as_py():
+                    self._types[name] = pa.int64()
