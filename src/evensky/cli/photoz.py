@@ -63,8 +63,10 @@ def train(
     with progress_bars() as progress:
         summary = train_table(table, out, redshift=redshift, threads=threads, progress=progress, **options)
     typer.echo(f"Wrote {out}, from {summary['rows_used']:,} of the {summary['rows']:,} rows.")
-    for name, count in summary["missing"].items():
-        typer.echo(f"  {name} is missing in {count:,}")
+    if summary["sentinels"]:
+        typer.echo(f"Also read as missing: {', '.join(f'{value:g}' for value in summary['sentinels'])}")
+    if summary["missing"]:
+        typer.echo(f"Rows lacking {', '.join(f'{name}: {n:,}' for name, n in summary['missing'].items())}")
     _show_scores(summary)
 
 

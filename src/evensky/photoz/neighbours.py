@@ -15,8 +15,9 @@ from evensky.resources import thread_count
 _LEAF = 64  # points in a leaf
 _GROUP = 64  # leaves in a group
 _UNROLL = 4  # axes handled in one pass over a leaf
-_TASK = 2048  # queries handed to a thread at a time
+_TASK = 256  # queries that search together, in one thread
 _NOWHERE = np.float32(1e17)  # fills the last leaf and group; its square still fits in single precision
+_FARTHEST = _NOWHERE * _NOWHERE
 _FAST = {"contract", "nsz", "nnan", "ninf", "reassoc"}
 
 
@@ -47,10 +48,10 @@ class NeighbourIndex:
         if not 1 <= count <= self.size:
             raise ValueError(f"Cannot find {count} neighbours among {self.size} points.")
         rotated = self._rotated(queries)
-        squares = np.empty((len(queries), count), np.float32)
+        squares = np.full((len(queries), count), _FARTHEST)
         slots = np.zeros((len(queries), count), np.int32)
         # Queries that are near each other need the same leaves, which then stay in the cache.
-        order = _tree_order(rotated, leaf=_TASK // 8)
+        order = _tree_order(rotated, leaf=_TASK)
 
         def search(start: int) -> None:
             rows = order[start : start + _TASK]
@@ -142,19 +143,21 @@ def _search(
     out: Floats,
     out_slots: Ints,
 ) -> None:
-    to_groups = np.empty(len(leaves), np.float32)
+    to_groups = np.empty((len(rows), len(leaves)), np.float32)
+    first_groups = np.empty(len(rows), np.int64)
     to_leaves = np.empty(_GROUP, np.float32)
     squares = np.empty(_LEAF, np.float32)
-    for row in rows:
-        query, best, slots = queries[row], out[row], out_slots[row]
-        for place in range(len(best)):
-            best[place] = _NOWHERE * _NOWHERE
-        _box_squares(group_boxes, query, to_groups)
-        # Starting from the nearest box shrinks the search radius early; the rest follow in the tree's order.
-        first_group = _smallest(to_groups)
-        for step in range(2 * len(to_groups)):
-            group = first_group ^ step
-            if group < len(to_groups) and to_groups[group] < best[-1]:
+    for number, row in enumerate(rows):
+        _box_squares(group_boxes, queries[row], to_groups[number])
+        first_groups[number] = _smallest(to_groups[number])
+    # Each query starts in its nearest group, which shrinks its search radius early. Then all the queries
+    # visit the other groups together, near ones first, so that a group is fetched from memory only once.
+    for step in range(-1, 2 * len(leaves)):
+        for number, row in enumerate(rows):
+            group = first_groups[number] if step < 0 else first_groups[len(rows) // 2] ^ step
+            if group < len(leaves) and to_groups[number, group] < out[row, -1]:
+                to_groups[number, group] = _FARTHEST
+                query, best, slots = queries[row], out[row], out_slots[row]
                 _box_squares(leaf_boxes[group], query, to_leaves)
                 first_leaf = _smallest(to_leaves)
                 for leaf_step in range(_GROUP):

@@ -18,6 +18,7 @@ MAGNITUDE_RANGE = (0.0, 40.0)
 ERROR_RANGE = (0.0, 9.9)
 COLOUR_RANGE = (-9.0, 9.9)
 _DUST_RANGE = (-0.99, 9.9)
+_PILE = 30
 
 
 class Band(BaseModel):
@@ -118,24 +119,42 @@ class Measurements:
         return np.isnan(self.values).sum(axis=1)
 
 
+def piled_up(columns: Columns, photometry: Photometry) -> list[float]:
+    """Values within the real range that are sentinels all the same, such as a colour of -1 or a magnitude 30.
+
+    They fill 30 times as many rows as the values next to them do. A column with many such is only rounded.
+    """
+    found = set()
+    for name in photometry.measured:
+        low, high = COLOUR_RANGE if name in photometry.colours else MAGNITUDE_RANGE
+        column = columns[name]
+        values, counts = np.unique(column[(column > low) & (column < high)], return_counts=True)
+        common, padded = np.flatnonzero(counts >= _PILE), np.pad(counts, 5)
+        piles = [at for at in common if counts[at] >= _PILE * np.median(padded[at : at + 11])]
+        found |= {float(str(values[at])) for at in piles if len(piles) <= 3}
+    return sorted(found)
+
+
 def measurements(columns: Columns, photometry: Photometry) -> Measurements:
     """Magnitudes m - coefficient * dust and colours from a table's columns.
 
     A magnitude without a valid error is an upper limit or a failed fit, so it counts as missing.
     """
 
-    def valid(name: str, limits: tuple[float, float]) -> Floats:
+    def valid(
+        name: str, limits: tuple[float, float], sentinels: tuple[float, ...] = photometry.sentinels
+    ) -> Floats:
         with np.errstate(over="ignore"):
             column = np.asarray(columns[name], dtype=np.float32)
         real = (column > limits[0]) & (column < limits[1])
-        return np.where(real & ~np.isin(column, np.float32(photometry.sentinels)), column, np.nan)
+        return np.where(real & ~np.isin(column, np.array(sentinels, np.float32)), column, np.nan)
 
     shape = (len(columns[photometry.measured[0]]), len(photometry.measured))
     values, errors = np.empty(shape, np.float32, order="F"), np.zeros(shape, np.float32, order="F")
     for place, band in enumerate(photometry.bands):
         values[:, place] = valid(band.magnitude, MAGNITUDE_RANGE)
         if band.dust:
-            values[:, place] -= band.coefficient * valid(band.dust, _DUST_RANGE)
+            values[:, place] -= band.coefficient * valid(band.dust, _DUST_RANGE, ())
         if band.error:
             errors[:, place] = valid(band.error, ERROR_RANGE)
     for place, name in enumerate(photometry.colours, len(photometry.bands)):

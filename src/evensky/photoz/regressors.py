@@ -47,7 +47,7 @@ class PointNetwork:
 
 def keras_network(colours: int, rng: np.random.Generator) -> Any:
     """The paper's network, untrained."""
-    import keras
+    from evensky.quiet_keras import keras
 
     def dense(units: int, activation: str | None) -> Any:
         start = keras.initializers.GlorotUniform(int(rng.integers(2**31)))
@@ -69,7 +69,7 @@ def fit_point_network(
     data: Measurements, redshift: Floats, *, epochs: int | None, seed: int, report: Callable[[float], None]
 ) -> PointNetwork:
     """Minimise the squared error in redshift by Adam, with a rate that falls from 0.001 as a cosine."""
-    import keras
+    from evensky.quiet_keras import keras
 
     colours, rng = data.colours, np.random.default_rng(seed)
     centre, scale = (moment(colours, axis=0, dtype=np.float64).astype("f4") for moment in (np.mean, np.std))

@@ -113,6 +113,8 @@ def _estimators(
     fit = fit_density_network if settings.method == "mixture" else fit_point_network
     done, stop = [0.0] * len(subsets), Event()
 
+    progress("Training", 0, len(done))
+
     def fit_subset(place: int) -> Estimator:
         def report(share: float) -> None:
             if stop.is_set():

@@ -1,5 +1,6 @@
 """From the column names that a user gives to the photometry that a model reads."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -42,6 +43,8 @@ class NamedColumns:
             raise InputError(f"With one --dust column, {dust[0]}, give --coefficients: one for each band.")
         if self.coefficients and not dust:
             raise InputError("--coefficients multiply a column of E(B-V). Name it with --dust.")
+        if not all(map(math.isfinite, self.coefficients)):
+            raise InputError("The --coefficients must be finite numbers. Correct them.")
         per_band: dict[str, Sequence] = {
             "errors": errors,
             "dust": dust * max(len(bands), 1) if len(dust) == 1 else dust,

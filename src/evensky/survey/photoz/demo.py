@@ -27,6 +27,12 @@ redshift = [0.5, 1.5, 2.5]
 
 [templates]
 ebv = { file = "maps.fits", column = "EBV" }
+
+[power]
+enabled = false  # photometric errors erase most of the structure along the line of sight
+
+[mocks]
+count = 0  # jackknife errors, for speed
 """
 
 

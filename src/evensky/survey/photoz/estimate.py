@@ -22,7 +22,7 @@ from evensky.io.photoz_tables import (
 )
 from evensky.io.tables import open_table, table_writer
 from evensky.photoz.metrics import validate
-from evensky.photoz.photometry import Measurements, Photometry, measurements
+from evensky.photoz.photometry import Measurements, Photometry, measurements, piled_up
 from evensky.photoz.regressors import Trees, fit_trees
 from evensky.photoz.settings import PhotozSettings
 from evensky.photoz.training import Training, train
@@ -45,18 +45,21 @@ def train_table(
 ) -> dict[str, Any]:
     """Train a model and write it, with its scores on held-out rows, to the folder `out`. Return the scores.
 
-    `sentinels` are values that mean "missing", besides the usual ones.
+    `sentinels` are values that mean "missing", besides the usual ones and any that pile up in a column.
     """
     table = open_table(path)
     check_outputs([Path(out) / name for name in (DESCRIPTION, ARRAYS, *OUTPUTS)], [path])
     photometry = columns if isinstance(columns, Photometry) else columns.photometry(table)
-    photometry = photometry.model_copy(update={"sentinels": (*photometry.sentinels, *sentinels)})
     label = single_columns(table, [redshift])[0]
     if label in photometry.columns:
         raise InputError(f"{path}: column {label} is the redshift, so it cannot be photometry. Leave it out.")
     values = read_numbers(table, [redshift, *photometry.columns])
-    data = measurements(values, photometry)
-    truth = np.where(np.isin(values[redshift].astype("f4"), np.float32(sentinels)), np.nan, values[redshift])
+    sentinels = [value for value in sentinels if np.isfinite(value)]
+    marks = dict.fromkeys([*photometry.sentinels, *sentinels, *piled_up(values, photometry)])
+    data = measurements(values, photometry.model_copy(update={"sentinels": tuple(marks)}))
+    truth = np.where(
+        np.isin(values[redshift].astype("f4"), np.array(sentinels, "f4")), np.nan, values[redshift]
+    )
     try:
         training = train(data, truth, settings, threads=threads, progress=progress)
     except InputError as error:
@@ -75,6 +78,7 @@ def _about(training: Training, data: Measurements) -> dict[str, Any]:
         "method": training.model.settings.method,
         "rows": len(data),
         "rows_used": len(training.rows),
+        "sentinels": data.photometry.sentinels,
         "missing": {name: count for name, count in gaps if count},
     }
 

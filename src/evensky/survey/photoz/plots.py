@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-import matplotlib
+import matplotlib.style
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
@@ -27,7 +27,7 @@ _SCORES = {
 
 @contextmanager
 def _figure(path: Path, title: str, size: tuple[float, float]) -> Iterator[Figure]:
-    with matplotlib.rc_context(STYLE):
+    with matplotlib.style.context(STYLE):
         figure = Figure(figsize=size)
         figure.suptitle(plain(title))
         yield figure
@@ -36,7 +36,9 @@ def _figure(path: Path, title: str, size: tuple[float, float]) -> Iterator[Figur
 
 def _against_truth(axes: Axes, validation: Validation) -> None:
     ends = np.array([0, 1.02 * max(validation.redshift.max(), validation.estimate.max())])
-    axes.hist2d(validation.redshift, validation.estimate, 90, [ends, ends], norm=LogNorm(0.5), cmap="Blues")
+    axes.hist2d(
+        validation.redshift, validation.estimate, bins=90, range=[ends, ends], norm=LogNorm(0.5), cmap="Blues"
+    )
     for sign in (-1, 1):
         axes.plot(ends, ends + sign * OUTLIER * (1 + ends), color=NEUTRAL, lw=0.7, ls="--")
     axes.set(xlabel="spectroscopic redshift", ylabel="Z_PHOT", xlim=ends, ylim=ends)
