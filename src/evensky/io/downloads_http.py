@@ -36,6 +36,7 @@ def transfer(
         try:
             return receiver.attempt(address)
         except requests.HTTPError as error:
+            assert error.response is not None
             problem = f"the server answered {error.response.status_code} {error.response.reason}"
             if error.response.status_code == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE and receiver.size:
                 discard(partial)

@@ -10,7 +10,7 @@ from evensky.errors import InputError
 from evensky.io.manifest import read_manifest
 from evensky.io.tables import open_table, write_table
 from evensky.nulltests import density_test
-from evensky.replication.config import Config, Sources
+from evensky.replication.config import Config, Pixels, Simulation, Sources
 from evensky.replication.inputs import HIGH_Z, MAIN, TEMPLATES, Inputs, files, substitutes, within
 from evensky.replication.simulator import simulate, simulate_mocks, simulate_survey, simulated_cap
 from evensky.replication.simulator.survey import simulated_sky
@@ -166,3 +166,9 @@ def test_a_simulation_never_touches_real_downloads(tmp_path):
     with pytest.raises(InputError, match=r"no \[simulation\]"):
         simulate_survey(real)
     assert real.manifest.read_text() == "kept"
+
+
+@pytest.mark.parametrize(("cap", "published"), [("NGC", 2860.44), ("SGC", 1838.87)])
+def test_at_full_size_a_cap_has_the_real_effective_area(cap, published):
+    area = simulated_cap(Simulation(), Pixels(nside=32, coarse_nside=16), cap).area
+    assert area == pytest.approx(published, rel=0.02)

@@ -37,14 +37,14 @@ EXTINCTION = dict(zip(BANDS, (3.303, 2.285, 1.698, 1.263), strict=True))
 _SOFTENING = dict(zip(BANDS, (0.9e-10, 1.2e-10, 1.8e-10, 7.4e-10), strict=True))
 _CELL_NSIDE = 64
 
-AVERAGED = {
-    "ebv": TemplateSettings(average="EB_MINUS_V"),
-    "airmass": TemplateSettings(average="AIRMASS"),
-    "run": TemplateSettings(average="RUN"),
-} | {
-    f"{quantity}_{band}": TemplateSettings(average=column, element="ugriz".index(band))
+_COLUMNS = {"ebv": ("EB_MINUS_V", None), "airmass": ("AIRMASS", None), "run": ("RUN", None)} | {
+    f"{quantity}_{band}": (column, "ugriz".index(band))
     for quantity, column in {"sky": "SKYFLUX", "depth": "IMAGE_DEPTH", "psf": "PSF_FWHM"}.items()
     for band in BANDS
+}
+AVERAGED = {
+    name: TemplateSettings.model_validate({"average": column, "element": element})
+    for name, (column, element) in _COLUMNS.items()
 }
 """The column of the imaging randoms whose pixel mean each template starts from."""
 
@@ -122,7 +122,7 @@ def assemble(nside: int, pixels: Ints, imaging: dict[str, Floats], galactic: dic
         maps[f"depth_{band}"] = magnitude - EXTINCTION[band] * maps["ebv"]
     values = np.column_stack([maps[name] for name in ALL_TEMPLATES])
     whole = Footprint(nside, pixels, np.ones(len(pixels)), values, ALL_TEMPLATES)
-    return whole.take(np.isfinite(values).all(axis=1))
+    return whole.take(np.flatnonzero(np.isfinite(values).all(axis=1)))
 
 
 def write_templates(path: Path, templates: Footprint, header: dict[str, object]) -> None:

@@ -138,10 +138,10 @@ def _write_catalogues(archive: _Archive, cap: Cap, quasars: Quasars, observed: O
     del released, table
 
     main = sample.between(MAIN)
-    weight = fit_standard_weights(main, sky.footprint)
+    standard = fit_standard_weights(main, sky.footprint)
     if cap == "SGC":
-        weight[0] = 6.5e-31  # As one real quasar has.
-    data, randoms = columns.sample_columns(main.reweighted(weight))
+        standard[0] = 6.5e-31  # As one real quasar has.
+    data, randoms = columns.sample_columns(main.reweighted(standard))
     order = np.argsort(data["RA"])
     archive.write(
         files.clustering(cap)[0], {name: data[name][order] for name in (*columns.CLUSTERING, "QSO_ID")}

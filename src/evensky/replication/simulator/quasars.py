@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from evensky.arrays import Floats
+from evensky.io.tables import Page
 from evensky.mocks.contamination import linear_contamination
 from evensky.mocks.lightcone import LightconeMocks
 from evensky.mocks.settings import MockSettings
@@ -40,15 +40,13 @@ class Quasars:
         )
         self._observed_share = self._best_share * sky.completeness * sky.success
 
-    def data(self) -> tuple[Objects, dict[str, Floats]]:
+    def data(self) -> tuple[Objects, Page]:
         """The observed quasars of 0.3 < z < 3.8 under the true selection, and their weights' columns."""
         generator = self._generator((_REDSHIFTS[0], _REDSHIFTS[-1]))
         quasars = generator.catalogue(0, self.sky.sky_map(self._observed_share * self.sky.selection))
         return self._observed(quasars, stream(self.simulation, 4, self._cap))
 
-    def with_randoms(
-        self, quasars: Objects, columns: dict[str, Floats], *, each: float, number: int = 0
-    ) -> Sample:
+    def with_randoms(self, quasars: Objects, columns: Page, *, each: float, number: int = 0) -> Sample:
         """The quasars beside `each` times as many randoms, which take their redshifts and weights."""
         rng = stream(self.simulation, 5, self._cap, number)
         points = Objects(*uniform_points(self._unvetoed, round(each * len(quasars)), rng))
@@ -87,7 +85,7 @@ class Quasars:
         )
         return LightconeMocks(self._unvetoed, _shape(limits).scaled(total), settings, REZAIE2021)
 
-    def _observed(self, quasars: Objects, rng: np.random.Generator) -> tuple[Objects, dict[str, Floats]]:
+    def _observed(self, quasars: Objects, rng: np.random.Generator) -> tuple[Objects, Page]:
         """Shuffle the quasars, and give them the weights and the n(z) that undo the losses."""
         quasars = quasars.take(rng.permutation(len(quasars)))
         rows = self.sky.footprint.rows(quasars)

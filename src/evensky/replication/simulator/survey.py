@@ -20,6 +20,7 @@ _OUTLINES = {
     "NGC": ((112, 40), [(110, 260, 36, 60), (125, 170, 23, 36)]),
     "SGC": ((-25, 12), [(-43, 45, -5, 5), (-32, 4, 5, 35)]),
 }
+_ENLARGEMENT = 1.1  # Makes up for vetoes and incompleteness, so that the effective areas are eBOSS's.
 _SECTOR_NSIDE = 32
 _CONTAMINATION_RMS = 0.06
 
@@ -62,7 +63,7 @@ def simulated_cap(simulation: Simulation, pixels: Pixels, cap: Cap) -> Simulated
     """The cap at `pixels.nside`, with no file read or written."""
     galactic, imaging = simulated_sky(simulation, pixels)
     rng, sector_nside = stream(simulation, 3, CAPS.index(cap)), min(_SECTOR_NSIDE, pixels.nside)
-    sectors = _sectors(cap, simulation.area, sector_nside)
+    sectors = _sectors(cap, _ENLARGEMENT * simulation.area, sector_nside)
     inside = np.sort(children(sector_nside, sectors, pixels.nside), axis=None)
     templates = assemble(pixels.nside, inside, _true_means(imaging, pixels.nside, inside), galactic)
 
