@@ -72,7 +72,7 @@ def _shell_averages(bins: Floats, settings: PowerSettings | None, diameter: floa
     edges = np.union1d(limits, steps[(steps > limits[0]) & (steps < limits[-1])])
     middle = (edges[1:] + edges[:-1]) / 2
     modes: Any = np.diff(edges**3)
-    k = middle
+    k: Floats = middle
     if settings:
         modes, k = Bins(choose_box(settings, np.zeros(3), np.zeros(3)), settings, edges).shells
     shares = (modes * ((middle > bins[:, :1]) & (middle < bins[:, 1:])))[:, modes > 0]

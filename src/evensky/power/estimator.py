@@ -23,7 +23,7 @@ from evensky.power.window import Window, measure_window
 from evensky.progress import Progress, silent
 from evensky.resources import require_memory, thread_count
 
-_DTYPES = {"single": np.dtype(np.float32), "double": np.dtype(np.float64)}
+_DTYPES: dict[str, np.dtype[Any]] = {"single": np.dtype(np.float32), "double": np.dtype(np.float64)}
 
 
 @dataclass(frozen=True, eq=False)

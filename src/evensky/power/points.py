@@ -97,9 +97,9 @@ def _summarise(_: int, points: Points) -> _Summary:
     for name, values in points.columns().items():
         if not np.isfinite(bounds if name == "positions" else values).all():
             finite = np.isfinite(values).reshape(len(points), -1).all(axis=1)
-            faults[f"NaN or infinite {name}"] = np.count_nonzero(~finite)
+            faults[f"NaN or infinite {name}"] = int((~finite).sum())
         elif name in ("weight", "nbar") and values.min() < 0:
-            faults[f"a negative {name}"] = np.count_nonzero(values < 0)
+            faults[f"a negative {name}"] = int((values < 0).sum())
     step = -(-len(points) // _PROBES_PER_CHUNK)
     probes = np.stack([values[::step] for values in coordinates], axis=1)
     return _Summary(

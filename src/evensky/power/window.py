@@ -100,7 +100,7 @@ def measure_window(positions: Floats, weight: Floats, threads: int, progress: Pr
     parts = np.array_split(np.random.default_rng(0).permutation(len(weight)), 2)
     halves = in_threads(lambda rows: _Half(positions[rows], 2 * weight[rows]), parts, threads)
     diameter = reach = float(np.linalg.norm(np.ptp(positions, axis=0)))
-    pairs, bins = float(len(parts[0])) * len(parts[1]), []
+    pairs, bins = float(len(parts[0])) * len(parts[1]), list[Floats]()
     least = np.clip(pairs / 1e4, 300, _LEAST_PAIRS)
     while pairs and reach > 1e-6 * diameter:
         fraction = min(1, np.sqrt(_PAIRS_PER_OCTAVE / pairs))
