@@ -54,7 +54,7 @@ def _coupling(ell: int, model_ell: int, window_ell: int) -> float:
     return product[ell] if ell < len(product) else 0.0
 
 
-def _band_correlations(ell: int, edges: Floats, separation: Floats) -> Floats:
+def band_correlations(ell: int, edges: Floats, separation: Floats) -> Floats:
     """xi_ell (separation, band) of unit power: i^ell / (2 pi^2) times the integral of k^2 j_ell(k s)."""
     from scipy.interpolate import CubicSpline
     from scipy.special import spherical_jn
@@ -64,7 +64,7 @@ def _band_correlations(ell: int, edges: Floats, separation: Floats) -> Floats:
     return (-1) ** (ell // 2) * np.diff(integral, axis=1) / (2 * np.pi**2 * separation[:, None] ** 3)
 
 
-def _shell_averages(bins: Floats, settings: PowerSettings | None, diameter: float) -> tuple[Floats, Floats]:
+def shell_averages(bins: Floats, settings: PowerSettings | None, diameter: float) -> tuple[Floats, Floats]:
     """Thin shells of the box's modes, or of continuous k: their k and their shares (bin, shell)."""
     limits = np.unique(bins)
     # Thin enough to resolve the window at low k, where modes are few, and wider where the result is smooth.
@@ -117,9 +117,9 @@ def window_matrix(
     require_memory(48 * len(edges) * diameter / step, "The window matrix", "Give fewer or lower model edges.")
     separation = np.arange(step / 2, diameter, step)
     volume = 4 * np.pi * separation**2 * step
-    k, shares = _shell_averages(bins, settings, diameter)
+    k, shares = shell_averages(bins, settings, diameter)
     poles = {ell: window.at(ell, separation) for ell in WINDOW_ELLS}
-    correlations = {ell: _band_correlations(ell, edges, separation) for ell in MODEL_ELLS}
+    correlations = {ell: band_correlations(ell, edges, separation) for ell in MODEL_ELLS}
     values = np.empty((len(ells), len(bins), len(MODEL_ELLS), len(edges) - 1))
     for row, ell in enumerate(ells):
         transform = (-1) ** (ell // 2) * volume * (shares @ spherical_jn(ell, np.outer(k, separation)))

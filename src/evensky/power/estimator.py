@@ -9,13 +9,14 @@ from typing import Any
 
 import numpy as np
 
+from evensky.arrays import Floats
 from evensky.errors import InputError
 from evensky.power.bins import Bins
 from evensky.power.box import Box, Region, choose_box
 from evensky.power.density import RadialDensity
 from evensky.power.field import Mesh, difference, norm_region, overlap, paint
 from evensky.power.multipoles import multipoles, transform_bytes
-from evensky.power.points import Catalogue, Source, as_source
+from evensky.power.points import Catalogue, Points, Source, as_source
 from evensky.power.settings import ASSIGNMENT_ORDERS, PowerSettings
 from evensky.power.spectrum import Spectrum
 from evensky.power.weighting import Sums, Weighting
@@ -96,8 +97,8 @@ class Estimator:
             _layout=(self.box, self._bins),
         )
 
-    def measure(self, data: Catalogue) -> Spectrum:
-        """The multipoles of one catalogue."""
+    def measure(self, data: Catalogue, *, monopole_only: bool = False) -> Spectrum:
+        """The multipoles of one catalogue. The monopole alone takes a fraction of the time."""
         source = self._source(data, "data")
         field = self._field(source, self._check(source))
         scale = 1.0 if self._weighting.density is None else field.alpha
@@ -105,7 +106,12 @@ class Estimator:
         for mesh in self._norm_meshes:
             norms["mesh"] = field.alpha * overlap(source, self._weighting, mesh)
         shot_noise = field.sums.squares + field.alpha**2 * self._sums.squares
-        return self._spectrum(field, field, shot_noise, norms, self.settings.normalisation)
+        ells = (0,) if monopole_only else None
+        return self._spectrum(field, field, shot_noise, norms, self.settings.normalisation, ells)
+
+    def total_weight(self, points: Points) -> Floats:
+        """The weight with which each point would be painted, FKP included."""
+        return self._weighting.apply(points)[0]
 
     def cross(self, data: Catalogue, other: "Estimator", other_data: Catalogue) -> Spectrum:
         """The cross-spectrum of two catalogues that share no object, with the "mesh" normalisation.
@@ -162,13 +168,18 @@ class Estimator:
         return _Field(mesh, data, sums, alpha)
 
     def _spectrum(
-        self, first: _Field, second: _Field, shot_noise: float, norms: dict[str, float], chosen: str
+        self,
+        first: _Field,
+        second: _Field,
+        shot_noise: float,
+        norms: dict[str, float],
+        chosen: str,
+        ells: tuple[int, ...] | None = None,
     ) -> Spectrum:
         if not (norm := norms[chosen]) > 0:
             raise InputError("The catalogues do not overlap on the normalisation's mesh. Raise norm_cell.")
-        sums = multipoles(
-            first.mesh, second.mesh, self._bins, self.settings.ells, self.threads, self.progress
-        )
+        ells = ells or self.settings.ells
+        sums = multipoles(first.mesh, second.mesh, self._bins, ells, self.threads, self.progress)
         modes, k = self._bins.shells
         edges, filled = self._bins.edges, modes > 0
         scale = first.unit * second.unit / modes[filled]
@@ -180,6 +191,7 @@ class Estimator:
         for mesh in self._norm_meshes:
             used["norm_cell"] = float(mesh.region.box.cell[0])
         used |= {
+            "ells": ells,
             "cellsize": None,
             "dk": self.settings.dk or float(edges[1] - edges[0]),
             "normalisation": chosen,
