@@ -8,15 +8,16 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
+import healpy as hp
 import numpy as np
 from mock_setup import OBJECTS, cap_mocks
 
 from evensky.cli.common import progress_bars
 from evensky.mocks.matching import bias_matching_power
 from evensky.mocks.settings import MockSettings
-from evensky.power import Estimator, PowerSettings, power_settings
+from evensky.power import Estimator, Points, PowerSettings, power_settings
 from evensky.survey.campaign import Execution, run_campaign
-from evensky.theory.distances import REZAIE2021
+from evensky.theory.distances import REZAIE2021, comoving_distance
 
 K_RANGE = (0.01, 0.1)
 FIRST_GUESS, TUNING_MOCKS = 2.3, 8
@@ -41,12 +42,16 @@ class Monopoles:
         plain = cap_mocks(self.data, self.cap, self.settings.model_copy(update={"shuffle": False}))
         randoms = plain.randoms(0, mocks.catalogue(0))
         released, paper = (Estimator(randoms, each, threads=threads) for each in (RELEASED, PAPER))
+        # Every mock's randoms have these angles, so their sines and cosines are taken once.
+        directions = hp.ang2vec(randoms.ra, randoms.dec, lonlat=True)
         # Q0(0), the window at zero separation: the integral of n^2 over the normalisation.
         window = np.average(mocks.coverage.values, weights=mocks.coverage.values)
 
         def measure(name):
             objects = mocks.catalogue(int(name), threads=threads)
-            first = released.with_randoms(mocks.randoms(int(name), objects)).measure(objects)
+            shuffled = mocks.randoms(int(name), objects)
+            positions = directions * comoving_distance(shuffled.redshift, REZAIE2021)[:, None]
+            first = released.with_randoms(Points(positions, nbar=shuffled.nbar)).measure(objects)
             second = paper.measure(objects)
             return {
                 "k": first.k,
@@ -126,11 +131,12 @@ def main():
     parser.add_argument("data", type=Path, help="the folder of real and reference data")
     parser.add_argument("work", type=Path, help="where each mock's spectra are kept")
     parser.add_argument("--mocks", type=int, default=200)
+    parser.add_argument("--caps", nargs="+", default=list(OBJECTS))
     parser.add_argument("--workers", type=int)
     arguments = parser.parse_args()
     settings = MockSettings(bias=round(np.mean([tuned_bias(arguments, cap) for cap in OBJECTS]), 2))
     print(f"bias = {settings.bias}")
-    for cap in OBJECTS:
+    for cap in arguments.caps:
         compare(arguments.data, cap, campaign(arguments, cap, settings, arguments.mocks))
 
 

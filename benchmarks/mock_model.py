@@ -36,8 +36,14 @@ class Multipoles:
 def compare(task, poles):
     mocks, estimator = task.set_up(None)
     spectrum = estimator.measure(mocks.catalogue(0))
-    matrix = window_matrix(estimator.window(spectrum), spectrum)
+    window = estimator.window(spectrum)
+    matrix, free = window_matrix(window, spectrum), window_matrix(window, spectrum, integral_constraint=False)
     model = matrix.convolve(dict(zip((0, 2, 4), mocks.model_multipoles(matrix.model_k), strict=True)))
+    # Scaling the randoms to the data removes some of the data's shot noise too.
+    flat = {0: np.full(len(matrix.model_k), spectrum.shot_noise / (1 + spectrum.alpha))}
+    model = {
+        ell: values + matrix.convolve(flat)[ell] - free.convolve(flat)[ell] for ell, values in model.items()
+    }
     mean, error = poles.mean(axis=0), poles.std(axis=0, ddof=1) / np.sqrt(len(poles))
     print(f"\nf_NL = {task.settings.f_nl:g}, cell = {task.settings.cell:g}, {len(poles)} simulated mocks")
     print("     k   model P0   mocks / model   model P2   mocks / model")
