@@ -13,18 +13,18 @@ from evensky.sky import pixel_area
 # Of DR16: square degrees touched by the footprint, and millions of randoms.
 _AREA = {"NGC": 3117.0, "SGC": 2006.0}
 _RANDOMS = {"NGC": 13.5, "SGC": 8.7}
-# Core-seconds, from `benchmarks/replication.py`. docs/replication.md gives the machine.
-_PER_TRAINING_ROW = 120e-9
+# Core-seconds, from benchmarks/replication.py. Templates, models, catalogues and treated mocks are scaled.
+_PER_TRAINING_ROW = 110e-9
 _PER_MILLION_RANDOMS = {
     "templates": 8,
-    "samples": 2,
-    "fits": 0.3,
-    "diagnostics": 0.5,
-    "spectra": 0.7,
+    "samples": 0.8,
+    "fits": 0.2,
+    "diagnostics": 0.25,
+    "spectra": 0.5,
     "models": 2,
     "catalogue": 0.6,
 }
-_PER_MOCK = {"null": 7.0, "treated": 24.0}
+_PER_MOCK = {"null": 5.0, "treated": 17.0}
 _PER_STEP = 2.0
 _BYTES_PER_RANDOM = {"samples": 57, "catalogue": 82, "fits": 2, "diagnostics": 0.5}
 

@@ -92,7 +92,7 @@ def store_mocks(cap: Cap, which: Pass, job: Job) -> None:
     fingerprint = mock_settings(config, which) | {"templates": job.path(f"templates/{cap}")}
     # A few go first, so that a fault that they all share stops the step at once.
     with _whole_machine(config):
-        for some in (numbers[: allowed + 1], numbers):
+        for label, some in (("First", numbers[: allowed + 1]), ("All", numbers)):
             campaign = run_campaign(
                 _Task(config, cap, which),
                 some,
@@ -100,7 +100,7 @@ def store_mocks(cap: Cap, which: Pass, job: Job) -> None:
                 fingerprint,
                 config.execution,
                 job.progress,
-                step=f"{cap} {which} mocks",
+                step=f"{label} {cap} {which} mocks",
                 worker_bytes=_WORKER_BYTES,
             )
             if len(campaign.failed) > allowed:
