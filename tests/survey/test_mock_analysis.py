@@ -75,6 +75,22 @@ def test_a_survey_without_redshifts_gets_angular_mocks_that_can_share_its_select
     )
 
 
+@pytest.mark.parametrize("own", [False, True], ids=["made", "own"])
+def test_under_the_default_fit_mocks_are_contaminated_and_their_true_weights_undo_it(own, example, tmp_path):
+    changes = {"fit": {"method": "additive"}, "mocks": {"count": 1, "bias": 1.6}}
+    if own:
+        (tmp_path / "mock_1.fits").symlink_to(example.parent / "galaxies.fits")
+        changes["mocks"]["files"] = str(tmp_path / "mock_*.fits")
+    twin = run_survey_campaign(example, tmp_path / "twin", changes)
+    changes["mocks"]["contaminate"] = False
+    null = run_survey_campaign(example, tmp_path / "null", changes)
+    np.testing.assert_array_equal(twin.like("before", "density", 0), null.like("before", "density", 0))
+    trend = twin.campaign.stack("CONTAMINATED_BEFORE_DENSITY_1") - null.like("before", "density", 0)
+    assert trend[0, 3] < -0.02  # the bin with the most stars
+    (restored, _), (untouched, noise) = (mocks.monopoles("true") for mocks in (twin, null))
+    np.testing.assert_allclose(restored + noise.sum(), untouched + noise.sum(), rtol=0.02 if own else 0.5)
+
+
 def test_the_joint_p_value_of_correlated_tests_is_uniform():
     rng = np.random.default_rng(0)
     shared = rng.chisquare(6, 200)

@@ -2,6 +2,7 @@ import hashlib
 import json
 import re
 import shutil
+from dataclasses import replace
 
 import healpy as hp
 import numpy as np
@@ -9,6 +10,7 @@ import pytest
 from astropy.io import fits
 
 from evensky.errors import InputError
+from evensky.io.calibrations import read_calibration
 from evensky.io.maps import read_map, write_map
 from evensky.io.models import load_model
 from evensky.io.results import read_summary
@@ -69,6 +71,67 @@ def test_mocks_lose_the_fitted_modes_as_the_data_do(out):
     assert after[0] < 0.6 * before[0]
     scored = read_summary(out / "summary.json")["samples"][0]["tests"]["cross"]["after"]
     np.testing.assert_allclose(scored["templates"]["stars"]["errors"], after * np.sqrt(20 / 19))
+
+
+def test_the_corrected_monopole_restores_what_the_mocks_lose(out):
+    mocks, summary = fits.getdata(out / "mocks.fits"), read_summary(out / "summary.json")
+    monopole, bins = read_calibration(out / "calibration.npz"), len(mocks["K"][0])
+    truth, treated = mocks["NULL_BEFORE_POWER"][:, :bins], mocks["NULL_DEPROJECTED_POWER"]
+    scatter = truth.std(axis=0)
+    assert np.mean(truth - treated, axis=0)[0] > 0.3 * scatter[0]
+    objects, randoms = mocks["NULL_DEPROJECTED_NOISE"].mean(axis=0)
+    restored = replace(
+        monopole, power=treated.mean(axis=0), object_noise=objects, random_noise=randoms
+    ).corrected
+    np.testing.assert_allclose((restored - truth.mean(axis=0)) / scatter, 0, atol=0.1)
+    k, weights, _, cleaning, _, radial = np.loadtxt(out / "overcorrection.txt").T
+    assert cleaning[0] > weights[0] > 0
+    assert radial[0] > 10 * radial[-1] > 0
+    np.testing.assert_allclose(
+        np.loadtxt(out / "power-corrected.txt")[:, ::2].T, [k, monopole.corrected], 1e-6
+    )
+    errors = np.sqrt(np.loadtxt(out / "power-corrected-covariance.txt").diagonal())
+    np.testing.assert_allclose(errors, summary["overcorrection"]["errors"])
+    np.testing.assert_allclose(errors[3:], scatter[3:], rtol=0.25)
+
+
+def test_the_model_of_the_mocks_is_what_they_measure_after_cleaning(out):
+    monopole, mocks = read_calibration(out / "calibration.npz"), fits.getdata(out / "mocks.fits")
+    region, merge = monopole.region(), monopole.merging()
+    model = region.model(bias=read_summary(out / "summary.json")["mocks"]["bias"])
+    measured = mocks["NULL_DEPROJECTED_POWER"] @ merge.T
+    assert (abs(measured.mean(axis=0) - model) < 3.5 * measured.std(axis=0) / np.sqrt(20))[:4].all()
+
+
+def test_f_nl_of_run_folders(out, evensky, tmp_path):
+    assert "simulated data" in evensky("fnl", out, "--p", 1.6, "--out", tmp_path / "one.json").out
+    one, summary = json.loads((tmp_path / "one.json").read_text()), read_summary(out / "summary.json")
+    assert one["joint"]["interval_68"] == pytest.approx(summary["f_nl"][1]["interval_68"])
+    other = shutil.copytree(out, tmp_path / "other", ignore=shutil.ignore_patterns("mocks"))
+    for arguments, complaint in [
+        ([out, other], "not independent"),
+        ([out, "--kmax", 0.005], "too few"),
+        ([out, "--out", out / "summary.json"], "is an input"),
+        ([out, tmp_path], "not a folder of"),
+    ]:
+        outcome = evensky("fnl", *arguments)
+        assert (outcome.status, complaint in outcome.err) == (2, True), outcome.err
+    (other / "summary.json").write_text(json.dumps(summary | {"redshift_range": [1.0, 1.4]}))
+    assert evensky("fnl", out, other, "--p", 1.6, "--out", tmp_path / "two.json").status == 0
+    two = json.loads((tmp_path / "two.json").read_text())
+    assert np.ptp(two["joint"]["interval_68"]) < 0.95 * np.ptp(one["joint"]["interval_68"])
+    (other / "calibration.npz").unlink()
+    assert "with mocks" in evensky("fnl", other).err
+
+
+def test_the_methods_are_compared_and_the_templates_ranked(out):
+    (sample,) = read_summary(out / "summary.json")["samples"]
+    assert list(sample["methods"]) == ["linear", "additive", "binned"]
+    assert sample["methods"]["linear"]["poisson_chi2"] == sample["poisson_chi2"]["after"]
+    assert 0 < sample["methods"]["additive"]["difference_rms"] < 0.5 * sample["weights"]["std"]
+    assert np.linalg.norm(list(sample["importance"].values())) == pytest.approx(
+        sample["weights"]["std"], rel=0.4
+    )
 
 
 def test_the_randoms_are_rewritten_without_the_angular_selection(example, out):

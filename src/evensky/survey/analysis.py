@@ -10,6 +10,7 @@ from evensky.nulltests import CrossTest, DensityTest, NullTest, NullTestSettings
 from evensky.power import Estimator, PowerSettings, Spectrum
 from evensky.progress import Progress, silent
 from evensky.selection import FitSettings, SelectionFit, fit_selection
+from evensky.selection.deprojection import remaining_trend
 from evensky.selection.weights import WeightMap, WeightSettings, weight_map
 from evensky.sky import Exposure, Footprint, Objects, pixel_rows, pixel_table
 from evensky.survey.random_pages import RandomPages, WeightedRandoms
@@ -17,6 +18,8 @@ from evensky.survey.samples import Part
 
 BEFORE, AFTER, DELIVERED = "before", "after", "delivered"
 """The stages: with no imaging weights, with ours, and with those that came with the catalogue."""
+TRUE, DEPROJECTED = "true", "deprojected"
+"""Two more, for the monopole: with weights that undo a mock's contamination, and with ours deprojected."""
 
 
 @dataclass(frozen=True)
@@ -85,6 +88,8 @@ class Observation:
     skies: tuple[SampleSky, ...]
     randoms: RandomPages
     seed: tuple[int, ...]
+    true_weight: Floats | None = None
+    """For a contaminated mock, one over the selection that it was given."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,6 +117,8 @@ class Analysis:
     weight: Floats
     randoms: WeightedRandoms
     spectra: dict[str, Spectrum]
+    monopoles: dict[str, Spectrum]
+    """The stages of which only the monopole is measured."""
 
 
 def analyse(
@@ -119,7 +126,7 @@ def analyse(
 ) -> Analysis:
     """Clean each sample by itself, then measure the spectrum of the whole catalogue before and after."""
     objects = observation.objects
-    samples = tuple(_cleaned(observation, sky, method, threads, progress) for sky in observation.skies)
+    samples = tuple(clean_sample(observation, sky, method, threads, progress) for sky in observation.skies)
     weight = np.ones(len(objects))
     for sample in samples:
         weight[sample.index] = sample.object_weights
@@ -127,22 +134,58 @@ def analyse(
     randoms = WeightedRandoms(
         observation.randoms, objects, observation.regions, weight, breaks=breaks, seed=observation.seed
     )
-    spectra = {}
-    if method.power:
-        stages = {BEFORE: np.ones(len(objects)), AFTER: weight}
-        weighted = {stage: replace(objects, imaging_weight=values) for stage, values in stages.items()}
-        progress("Power spectrum", 0, 3)
-        estimator = Estimator(randoms, method.power, reference=weighted[AFTER], threads=threads)
-        for done, (stage, catalogue) in enumerate(weighted.items(), start=1):
-            progress("Power spectrum", done, 3)
-            spectra[stage] = estimator.measure(catalogue)
-        progress("Power spectrum", 3, 3)
-    return Analysis(samples, weight, randoms, spectra)
+    if not method.power:
+        return Analysis(samples, weight, randoms, {}, {})
+    stages, brief = {BEFORE: np.ones(len(objects)), AFTER: weight}, {}
+    if 0 in method.power.ells:
+        brief[DEPROJECTED] = _deprojected(objects, samples, weight, method)
+    if (true := observation.true_weight) is not None:
+        del stages[BEFORE]
+        (brief if brief else stages)[TRUE] = true * (objects.weight @ weight) / (objects.weight @ true)
+    steps, spectra = len(stages) + len(brief) + 1, {}
+    progress("Power spectrum", 0, steps)
+    estimator = Estimator(
+        randoms, method.power, reference=replace(objects, imaging_weight=weight), threads=threads
+    )
+    for done, (stage, values) in enumerate((stages | brief).items(), start=1):
+        progress("Power spectrum", done, steps)
+        spectra[stage] = estimator.measure(
+            replace(objects, imaging_weight=values), monopole_only=stage in brief
+        )
+    progress("Power spectrum", steps, steps)
+    return Analysis(
+        samples, weight, randoms, *({stage: spectra[stage] for stage in each} for each in (stages, brief))
+    )
 
 
-def _cleaned(
+def _deprojected(
+    objects: Objects, samples: tuple[CleanedSample, ...], weight: Floats, method: Method
+) -> Floats:
+    """The weights over any smooth trend that they left. Each sample keeps its weighted number of objects."""
+    result = weight.copy()
+    for sample in samples:
+        footprint = sample.sky.footprint.with_templates(method.fitted)
+        exposure, trend = method.random_map(footprint), np.ones(len(footprint.pixels) + 1)
+        seen = np.flatnonzero(exposure > 0)
+        trend[seen] = remaining_trend(footprint.templates[seen], sample.count[AFTER][seen], exposure[seen])
+        own = objects.take(sample.index)
+        values = (
+            sample.object_weights / trend[footprint.rows(own)]
+        )  # Row -1, off the footprint, has no trend.
+        result[sample.index] = values * (own.weight @ sample.object_weights) / (own.weight @ values)
+    return result
+
+
+def untreated_count(observation: Observation, sky: SampleSky, method: Method) -> Floats:
+    """One sample's map for the null tests, with no imaging weights."""
+    objects = observation.objects.take(sky.part.holds(observation.objects, observation.regions))
+    return sky.footprint.sums(sky.footprint.rows(objects), method.object_weight(objects))
+
+
+def clean_sample(
     observation: Observation, sky: SampleSky, method: Method, threads: int | None, progress: Progress
 ) -> CleanedSample:
+    """Fit one region and slice, and weight its objects."""
     index = np.flatnonzero(sky.part.holds(observation.objects, observation.regions))
     objects = observation.objects.take(index)
     label = f" ({sky.part.name})" if len(observation.skies) > 1 else ""

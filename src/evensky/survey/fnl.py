@@ -1,7 +1,9 @@
-"""`evensky fnl`: the posterior of local f_NL from spectra, windows and covariances on disk."""
+"""`evensky fnl`: the posterior of local f_NL from run folders, or from spectra measured elsewhere."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,19 +11,24 @@ import numpy as np
 from evensky.arrays import Bools, Floats
 from evensky.errors import InputError
 from evensky.io.atomic import StrPath, check_outputs
+from evensky.io.calibrations import CALIBRATION, read_calibration
 from evensky.io.foreign_spectra import Monopole, read_any_window, read_matrix, read_monopole
-from evensky.io.results import write_summary
-from evensky.io.toml import read_toml
+from evensky.io.maps import read_map
+from evensky.io.results import SUMMARY, read_summary, write_summary
+from evensky.io.toml import checked_settings, read_toml
+from evensky.mocks.overcorrection_monopole import FITTED_PARAMETERS, CalibratedMonopole
 from evensky.nulltests import mock_covariance
 from evensky.nulltests.covariance import hartlap_factor
 from evensky.power import window_matrix
-from evensky.survey.fnl_settings import FnlRegion, FnlSettings
+from evensky.sky import pixel_centres
+from evensky.survey.fnl_settings import FnlRegion, FnlSettings, RunFit
 from evensky.theory.distances import Cosmology
 from evensky.theory.likelihood import Region
 from evensky.theory.linear import linear_power
-from evensky.theory.posterior import BestFit, Posterior, best_fit, fnl_posterior
+from evensky.theory.posterior import BestFit, Posterior, Priors, best_fit, fnl_posterior
 
-_FITTED_PARAMETERS = 4
+USUAL_P = (1.0, 1.6)
+_SHARED = 0.1
 _POOR_FIT = 1e-3
 
 
@@ -29,11 +36,13 @@ _POOR_FIT = 1e-3
 class FnlFit:
     """The `joint` posterior, each region's own, and each region's best fit at the joint posterior's mode."""
 
-    settings: FnlSettings
+    p: float
     regions: dict[str, Region]
     joint: Posterior
     posteriors: dict[str, Posterior]
     best: dict[str, BestFit]
+    simulated: bool = False
+    """Whether any of the runs says that its survey is simulated."""
 
     @property
     def warnings(self) -> list[str]:
@@ -42,7 +51,7 @@ class FnlFit:
 
         found = []
         for name, fit in self.best.items():
-            if chi2.sf(fit.chi2, max(len(fit.model) - _FITTED_PARAMETERS, 1)) < _POOR_FIT:
+            if chi2.sf(fit.chi2, max(len(fit.model) - FITTED_PARAMETERS, 1)) < _POOR_FIT:
                 found.append(
                     f"The model fits {name} badly: chi-squared is {fit.chi2:.0f} for {len(fit.model)} bins. "
                     "Check the shot noise, the units, the covariance and kmax."
@@ -60,14 +69,73 @@ def fit_fnl(path: StrPath, out: StrPath | None = None, changes: Mapping[str, Any
     sources = [path, *(file for region in settings.regions.values() for file in region.files)]
     check_outputs([out] if out else [], sources)
     regions = {name: load_region(region, settings.cosmology) for name, region in settings.regions.items()}
-    model: dict[str, Any] = {"p": settings.p, "priors": settings.priors}
+    fit = fit_regions(regions, settings.p, settings.priors)
+    if out:
+        write_summary(out, _summary(fit, settings.model_dump(mode="json")))
+    return fit
+
+
+def fit_runs(
+    folders: Sequence[StrPath], out: StrPath | None = None, changes: Mapping[str, Any] | None = None
+) -> FnlFit:
+    """Fit the calibrated monopoles in folders of `evensky run`, which must be of separate volumes.
+
+    `changes` are to the keys of `RunFit`, as in {"p": 1.6, "kmin": 0.003}.
+    """
+    settings, paths = checked_settings(RunFit, changes or {}), list(map(Path, folders))
+    regions, simulated = {}, False
+    for folder in paths:
+        monopole, summary = _read_run(folder)
+        simulated |= summary["simulated"]
+        try:
+            regions[str(folder)] = monopole.region(settings.kmin, settings.kmax)
+        except InputError as error:
+            raise InputError(f"{folder}: {error}") from None
+    _require_separate(paths)
+    check_outputs([out] if out else [], [folder / name for folder in paths for name in _run_files(folder)])
+    fit = replace(fit_regions(regions, settings.p, settings.priors), simulated=simulated)
+    if out:
+        write_summary(out, _summary(fit, settings.model_dump(mode="json")))
+    return fit
+
+
+def _read_run(folder: Path) -> tuple[CalibratedMonopole, dict[str, Any]]:
+    if not (folder / SUMMARY).is_file():
+        raise InputError(
+            f"{folder} is not a folder of `evensky run`. Give such folders, or else one TOML file."
+        )
+    summary = read_summary(folder / SUMMARY)
+    if CALIBRATION not in summary["outputs"] or not (folder / CALIBRATION).is_file():
+        raise InputError(f"{folder} has no {CALIBRATION}. Run the survey again, with mocks and a monopole.")
+    return read_calibration(folder / CALIBRATION), summary
+
+
+def _run_files(folder: Path) -> list[str]:
+    return [SUMMARY, *read_summary(folder / SUMMARY)["outputs"]]
+
+
+def _require_separate(folders: list[Path]) -> None:
+    """A joint posterior would count twice any volume that two runs share."""
+    for first, second in combinations(folders, 2):
+        ranges = np.array([read_summary(each / SUMMARY)["redshift_range"] for each in (first, second)])
+        if ranges[:, 1].min() - ranges[:, 0].max() < _SHARED * np.ptp(ranges, axis=1).min():
+            continue
+        maps = [read_map(each / "weights.fits", column="WEIGHT") for each in (first, second)]
+        inside = (other.at(*pixel_centres(one.nside, one.pixels)) > 0 for one, other in (maps, maps[::-1]))
+        if max(map(np.mean, inside)) > _SHARED:
+            raise InputError(
+                f"{first} and {second} overlap on the sky and in redshift, so they are not independent. "
+                "Fit them one at a time."
+            )
+
+
+def fit_regions(regions: Mapping[str, Region], p: float = 1.0, priors: Priors | None = None) -> FnlFit:
+    """Each region's posterior and the joint one."""
+    model: dict[str, Any] = {"p": p, "priors": priors}
     posteriors = {name: fnl_posterior([region], **model) for name, region in regions.items()}
     joint = fnl_posterior([*regions.values()], **model) if len(regions) > 1 else posteriors[min(regions)]
     best = {name: best_fit(region, f_nl=joint.mode, **model) for name, region in regions.items()}
-    fit = FnlFit(settings, regions, joint, posteriors, best)
-    if out:
-        write_summary(out, _summary(fit))
-    return fit
+    return FnlFit(p, dict(regions), joint, posteriors, best)
 
 
 def load_region(settings: FnlRegion, cosmology: Cosmology) -> Region:
@@ -76,7 +144,7 @@ def load_region(settings: FnlRegion, cosmology: Cosmology) -> Region:
     window = read_any_window(settings.window, settings.window_norm)
     low, high = monopole.edges.T
     used = (low > settings.kmin - 1e-9) & (high < (settings.kmax or np.inf) + 1e-9)
-    if used.sum() <= _FITTED_PARAMETERS:
+    if used.sum() <= FITTED_PARAMETERS:
         raise InputError(f"{settings.spectrum} has {used.sum()} bins from kmin to kmax: too few. Widen them.")
     covariance, kept = _covariance(settings, monopole, used), np.ones(len(used))
     for losses in (settings.radial_loss, settings.cleaning_loss):
@@ -120,18 +188,14 @@ def _covariance(settings: FnlRegion, monopole: Monopole, used: Bools) -> Floats:
     return factor * matrix[np.ix_(columns, columns)]
 
 
-def _summary(fit: FnlFit) -> dict[str, Any]:
-    def described(posterior: Posterior) -> dict[str, Any]:
-        intervals = {"interval_68": posterior.interval(), "interval_95": posterior.interval(0.95)}
-        curve = {"f_nl": posterior.f_nl[::10], "density": posterior.density[::10]}
-        return {
-            "median": posterior.median,
-            "mean": posterior.mean,
-            "mode": posterior.mode,
-            **intervals,
-            **curve,
-        }
+def described(posterior: Posterior) -> dict[str, Any]:
+    """A posterior's centres, intervals and curve, for JSON."""
+    centres = {"median": posterior.median, "mean": posterior.mean, "mode": posterior.mode}
+    intervals = {"interval_68": posterior.interval(), "interval_95": posterior.interval(0.95)}
+    return centres | intervals | {"f_nl": posterior.f_nl[::10], "density": posterior.density[::10]}
 
+
+def _summary(fit: FnlFit, settings: dict[str, Any]) -> dict[str, Any]:
     regions = {
         name: described(fit.posteriors[name])
         | {
@@ -142,4 +206,4 @@ def _summary(fit: FnlFit) -> dict[str, Any]:
         for name, region in fit.regions.items()
     }
     results = {"joint": described(fit.joint), "regions": regions, "warnings": fit.warnings}
-    return {"format": "evensky fnl", "settings": fit.settings.model_dump(mode="json"), **results}
+    return {"format": "evensky fnl", "settings": settings, "simulated": fit.simulated, **results}

@@ -57,3 +57,14 @@ class FnlSettings(BaseModel):
     cosmology: Cosmology = PLANCK2018
     priors: Priors = Priors()
     regions: dict[str, FnlRegion] = Field(min_length=1)
+
+
+class RunFit(BaseModel):
+    """A fit of run folders, which hold all the rest."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    p: float = Field(default=1.0, ge=-10, le=10)
+    priors: Priors = Priors()
+    kmin: float = Field(default=0.0, ge=0)
+    kmax: float | None = Field(default=None, gt=0)

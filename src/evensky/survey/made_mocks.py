@@ -121,12 +121,16 @@ class MadeMocks:
                 pages = [mocks.randoms(number, Objects.concatenate([])) for mocks, number, _ in rows]
                 return [(page, np.full(len(page), n, dtype=np.int16)) for n, page in enumerate(pages)]
 
-            names = (NULL, CONTAMINATED) if self.selections else (NULL,)
-            seed = (self.settings.seed, int(name))
-            return {
-                version: Observation(*_joined([pair[index] for pair in pairs]), own, randoms, seed)
-                for index, version in enumerate(names)
-            }
+            (nulls, twins), seed = zip(*pairs, strict=True), (self.settings.seed, int(name))
+            found = {NULL: Observation(*_joined(nulls), own, randoms, seed)}
+            if self.selections:
+                given = [
+                    s.at(twin.ra, twin.dec, fill=1.0) for s, twin in zip(self.selections, twins, strict=True)
+                ]
+                found[CONTAMINATED] = Observation(
+                    *_joined(twins), own, randoms, seed, 1 / np.concatenate(given)
+                )
+            return found
 
         return versions
 
@@ -145,7 +149,7 @@ class MadeMocks:
         return tuple(own)
 
 
-def _joined(parts: list[Objects]) -> tuple[Objects, Ints]:
+def _joined(parts: Sequence[Objects]) -> tuple[Objects, Ints]:
     return Objects.concatenate(parts), np.repeat(np.arange(len(parts)), [len(part) for part in parts])
 
 
@@ -157,7 +161,9 @@ def made_mocks(inputs: Inputs, analysis: Analysis) -> MadeMocks:
         settings = settings.model_copy(update={"bias": _matching_bias(inputs, analysis, settings, cosmology)})
     contaminate = section.contaminate
     if contaminate is None:
-        contaminate = bool(np.std(analysis.weight) > STRONG_SELECTION)
+        # The additive model fits only the trends that it finds, so it would hardly touch a null mock.
+        adaptive = inputs.survey.fit.method == "additive"
+        contaminate = adaptive or bool(np.std(analysis.weight) > STRONG_SELECTION)
     n_randoms = tuple(float(s.n_randoms.sum()) for s in inputs.samples if s.n_randoms is not None)
     selections = tuple(_selection(analysis, n, region) for n, region in enumerate(regions) if contaminate)
     return MadeMocks(regions, settings, cosmology, selections or None, n_randoms or None)

@@ -8,11 +8,22 @@ import numpy as np
 
 from evensky.arrays import Floats
 from evensky.errors import InputError
+from evensky.mocks.overcorrection_monopole import noise_parts
 from evensky.nulltests import mocks_needed
 from evensky.power import PowerSettings
 from evensky.progress import Progress
 from evensky.sky import Footprint, Objects
-from evensky.survey.analysis import AFTER, BEFORE, Analysis, Method, SampleSky, analyse
+from evensky.survey.analysis import (
+    AFTER,
+    BEFORE,
+    DEPROJECTED,
+    TRUE,
+    Analysis,
+    Method,
+    SampleSky,
+    analyse,
+    untreated_count,
+)
 from evensky.survey.campaign import Campaign, run_campaign
 from evensky.survey.inputs import Inputs
 from evensky.survey.made_mocks import CONTAMINATED, NULL, MadeMocks
@@ -22,7 +33,7 @@ from evensky.survey.samples import Part
 USUAL_MOCKS = 100
 FEWEST_MOCKS = 20
 """With fewer, no p-value can fall below 0.05."""
-POWER = "power"
+POWER, NOISE = "power", "noise"
 
 
 def result_key(version: str, stage: str, quantity: str, sample: int | None = None) -> str:
@@ -43,9 +54,15 @@ class SurveyTask:
         versions = self.source.prepare(skies, self.method, threads)
 
         def results(name: str) -> dict[str, Floats]:
-            arrays: dict[str, Floats] = {}
-            for version, observation in versions(name).items():
-                arrays |= _small_results(version, analyse(observation, self.method, threads=threads))
+            found = versions(name)
+            version = CONTAMINATED if CONTAMINATED in found else NULL
+            arrays = _small_results(version, analyse(found[version], self.method, threads=threads))
+            # A contaminated mock's null twin is needed only as it is, for the tests before weighting.
+            for number, sky in enumerate(found[NULL].skies if version == CONTAMINATED else ()):
+                count = untreated_count(found[NULL], sky, self.method)
+                arrays |= {
+                    result_key(NULL, BEFORE, key, number): t.measure(count) for key, t in sky.tests.items()
+                }
             return arrays
 
         return results
@@ -58,8 +75,9 @@ def _small_results(version: str, analysis: Analysis) -> dict[str, Floats]:
         for test in sample.sky.tests
         for stage in (BEFORE, AFTER)
     }
-    for stage, spectrum in analysis.spectra.items():
+    for stage, spectrum in (analysis.spectra | analysis.monopoles).items():
         arrays[result_key(version, stage, POWER)] = np.concatenate(list(spectrum.poles.values()))
+        arrays[result_key(version, stage, NOISE)] = np.array(noise_parts(spectrum))
     return arrays
 
 
@@ -75,18 +93,25 @@ class MockResults:
 
     @property
     def contaminated(self) -> bool:
-        return isinstance(self.source, MadeMocks) and self.source.selections is not None
+        return self.source.selections is not None
 
     def like(self, stage: str, quantity: str, sample: int | None = None) -> Floats:
         """What the data at this stage would give were nothing wrong: (mock, entry).
 
-        Our weights are matched by cleaned mocks, and any others by untreated null mocks.
+        Our weights are matched by cleaned mocks, and any others by untreated null mocks. Where mocks are
+        contaminated, their monopole under the true weights stands for the null mocks' spectrum.
         """
-        if stage != AFTER:
-            return self.campaign.stack(result_key(NULL, BEFORE, quantity, sample))
-        return self.campaign.stack(
-            result_key(CONTAMINATED if self.contaminated else NULL, AFTER, quantity, sample)
-        )
+        if stage in (AFTER, DEPROJECTED):
+            version = CONTAMINATED if self.contaminated else NULL
+        elif self.contaminated and quantity in (POWER, NOISE):
+            version, stage = CONTAMINATED, TRUE
+        else:
+            version, stage = NULL, BEFORE
+        return self.campaign.stack(result_key(version, stage, quantity, sample))
+
+    def monopoles(self, stage: str) -> tuple[Floats, Floats]:
+        """P_0 (mock, bin) at a stage, and the shot noise (mock, 2) of the objects and of the randoms."""
+        return self.like(stage, POWER)[:, : self.like(DEPROJECTED, POWER).shape[1]], self.like(stage, NOISE)
 
 
 def scored_bins(skies: tuple[SampleSky, ...]) -> int:

@@ -1,6 +1,5 @@
 """The catalogues, maps, models and spectra that a run writes."""
 
-from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
 
@@ -8,15 +7,18 @@ import healpy as hp
 import numpy as np
 
 from evensky.arrays import Floats, Ints
+from evensky.io.calibrations import CALIBRATION, write_calibration, write_losses
 from evensky.io.maps import write_map
 from evensky.io.models import save_model
 from evensky.io.results import write_covariance
-from evensky.io.spectra import write_spectrum
+from evensky.io.spectra import write_spectrum, write_window
 from evensky.io.tables import table_writer, write_table
 from evensky.nulltests import hartlap_factor, mocks_needed
+from evensky.power import Spectrum
 from evensky.progress import Progress
 from evensky.sky import PixelSums, pixel_rows
-from evensky.survey.analysis import AFTER, BEFORE, Analysis, CleanedSample
+from evensky.survey.analysis import AFTER, BEFORE, Analysis
+from evensky.survey.calibration import Calibration
 from evensky.survey.mock_analysis import MockResults
 from evensky.survey.results import Run
 from evensky.survey.settings import Survey
@@ -24,6 +26,8 @@ from evensky.survey.settings import Survey
 CATALOGUE, WEIGHTS, COVARIANCE = "catalogue.fits", "weights.fits", "power-covariance.txt"
 SPECTRA = {AFTER: "power.txt", BEFORE: "power-before.txt"}
 MOCK_FOLDER, MOCK_TABLE = "mocks", "mocks.fits"
+CORRECTED, CORRECTED_COVARIANCE = "power-corrected.txt", "power-corrected-covariance.txt"
+LOSSES, WINDOW = "overcorrection.txt", "window.txt"
 
 
 def _numbered(stem: str, count: int) -> list[str]:
@@ -34,7 +38,8 @@ def output_names(survey: Survey) -> list[str]:
     """Every file that `write_outputs` might write."""
     models = _numbered("model", max(len(survey.regions), 1) * len(survey.catalogue.slices))
     randoms = _numbered("randoms", len(survey.catalogue.randoms))
-    return [CATALOGUE, WEIGHTS, *models, *randoms, *SPECTRA.values(), COVARIANCE, MOCK_TABLE]
+    calibrated = [CORRECTED, CORRECTED_COVARIANCE, LOSSES, WINDOW, CALIBRATION]
+    return [CATALOGUE, WEIGHTS, *models, *randoms, *SPECTRA.values(), COVARIANCE, MOCK_TABLE, *calibrated]
 
 
 def write_outputs(folder: Path, run: Run, progress: Progress) -> None:
@@ -43,22 +48,48 @@ def write_outputs(folder: Path, run: Run, progress: Progress) -> None:
     header = {"SURVEY": inputs.survey.name} | ({"SIMULATD": True} if inputs.survey.simulated else {})
     columns = {"WEIGHT_IMAGING": analysis.weight}
     write_table(folder / CATALOGUE, columns, source=inputs.data.tables[0], rows=inputs.rows, header=header)
-    _write_weights(folder / WEIGHTS, analysis.samples, header)
+    _write_weights(folder / WEIGHTS, run, header)
     for name, sample in zip(_numbered("model", len(analysis.samples)), analysis.samples, strict=True):
         save_model(folder / name, sample.fit.model)
     _write_randoms(folder, run, header, progress)
+    about = {"survey": inputs.survey.name, "simulated": inputs.survey.simulated}
     for stage, spectrum in analysis.spectra.items():
-        about = {"survey": inputs.survey.name, "simulated": inputs.survey.simulated, "imaging_weights": stage}
-        write_spectrum(folder / SPECTRA[stage], spectrum, about)
+        write_spectrum(folder / SPECTRA[stage], spectrum, about | {"imaging_weights": stage})
     if run.mocks:
         write_mock_table(folder / MOCK_TABLE, run.mocks, analysis)
     if scatter := run.assessment.power.get(AFTER):
-        write_covariance(folder / COVARIANCE, scatter.covariance, _covariance_notes(run))
+        write_covariance(
+            folder / COVARIANCE,
+            scatter.covariance,
+            _covariance_notes(run, SPECTRA[AFTER], analysis.spectra[AFTER]),
+        )
+    if run.calibration:
+        _write_calibration(folder, run, run.calibration, about)
 
 
-def _write_weights(path: Path, samples: Sequence[CleanedSample], header: dict[str, object]) -> None:
+def _write_calibration(folder: Path, run: Run, calibration: Calibration, about: dict[str, object]) -> None:
+    spectrum, monopole = calibration.spectrum, calibration.monopole
+    write_spectrum(folder / CORRECTED, spectrum, about | {"imaging_weights": "corrected"})
+    notes = _covariance_notes(run, CORRECTED, spectrum)
+    write_covariance(
+        folder / CORRECTED_COVARIANCE,
+        monopole.corrected_covariance,
+        [*notes, "It includes the error of the correction."],
+    )
+    write_window(folder / WINDOW, calibration.window, spectrum, about)
+    write_calibration(folder / CALIBRATION, monopole)
+    meaning = [
+        f"Shares of P0 + N removed from {monopole.mocks} mocks, with N = {monopole.object_noise:.6g}.",
+        f"weights: by the weights, as in {SPECTRA[AFTER]}.",
+        f"cleaning: by the weights and the deprojection. {CORRECTED} has it restored.",
+        "radial: by the radial integral constraint. It is no part of the others, and is not restored.",
+    ]
+    write_losses(folder / LOSSES, {"k": spectrum.k} | calibration.losses, meaning)
+
+
+def _write_weights(path: Path, run: Run, header: dict[str, object]) -> None:
     """WEIGHT is the first column, which healpy reads. With several samples it is their mean in each pixel."""
-    sums = PixelSums(2)
+    samples, sums = run.analysis.samples, PixelSums(2)
     for sample in samples:
         sums.add(sample.weights.pixels, sample.weights.weight * len(sample.index), float(len(sample.index)))
     columns: dict[str, Floats | Ints] = {"WEIGHT": sums.sums[0] / sums.sums[1]}
@@ -72,6 +103,9 @@ def _write_weights(path: Path, samples: Sequence[CleanedSample], header: dict[st
             own = columns[f"WEIGHT_{number}"] = np.full(len(flags), hp.UNSEEN)
             own[rows] = weights.weight
             cards[f"PART{number}"] = sample.sky.part.name
+        if (uncertainty := run.reviews[number - 1].uncertainty) is not None:
+            own = columns["UNCERTAINTY" + f"_{number}" * (len(samples) > 1)] = np.full(len(flags), hp.UNSEEN)
+            own[pixel_rows(sums.pixels, sample.sky.footprint.pixels)] = uncertainty
     write_map(path, samples[0].weights.nside, sums.pixels, columns, header=header | cards)
 
 
@@ -91,12 +125,11 @@ def _write_randoms(folder: Path, run: Run, header: dict[str, object], progress: 
     progress("Writing randoms", len(names), len(names))
 
 
-def _covariance_notes(run: Run) -> list[str]:
-    spectrum, mocks = run.analysis.spectra[AFTER], run.assessment.mocks
-    entries = len(spectrum.k) * len(spectrum.ells)
+def _covariance_notes(run: Run, name: str, spectrum: Spectrum) -> list[str]:
+    mocks, entries = run.assessment.mocks, len(spectrum.k) * len(spectrum.ells)
     notes = [
         f"Sample covariance of {mocks} cleaned mocks, in (Mpc/h)^6, with no Hartlap factor.",
-        f"Rows run through the {len(spectrum.k)} bins of {SPECTRA[AFTER]} for each of ell = {spectrum.ells}.",
+        f"Rows run through the {len(spectrum.k)} bins of {name} for each of ell = {spectrum.ells}.",
         f"Before inverting p of its rows, multiply them by ({mocks} - 1) / ({mocks} - p - 2).",
     ]
     if mocks >= mocks_needed(entries):

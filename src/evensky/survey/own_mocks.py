@@ -1,7 +1,7 @@
 """A user's own mocks, read as the survey's catalogue is."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from pathlib import Path
 
@@ -11,11 +11,12 @@ from evensky.arrays import Ints
 from evensky.errors import InputError
 from evensky.io.catalogues import Catalogue, ColumnNames, open_catalogue
 from evensky.io.tables import open_table
+from evensky.selection.weights import WeightMap
 from evensky.sky import Objects, SkyMap
-from evensky.survey.analysis import Method, Observation, SampleSky
+from evensky.survey.analysis import Analysis, Method, Observation, SampleSky
 from evensky.survey.data import coverage_maps
 from evensky.survey.inputs import Inputs, open_catalogues
-from evensky.survey.made_mocks import NULL
+from evensky.survey.made_mocks import CONTAMINATED, NULL
 from evensky.survey.mock_files import MockFiles, find_mocks
 from evensky.survey.random_pages import drawn_points
 from evensky.survey.regions import Regions
@@ -33,12 +34,25 @@ class OwnMocks:
     has_redshifts: bool
     coverage_maps: tuple[SkyMap, ...]
     """For each region, if the survey has a coverage map in place of randoms."""
+    selections: tuple[WeightMap, ...] | None = None
+    """For each sample, the weights whose inverse is given to the mocks' contaminated twins."""
+
+    def like(self, analysis: Analysis) -> "OwnMocks":
+        """These mocks, with twins that have the data's selection if the fit adapts to what it finds.
+
+        A twin's objects are weighted by the selection, which the paper's exposure would cancel.
+        """
+        fit, wanted = self.survey.fit, self.survey.mocks.contaminate
+        if fit.exposure != "coverage" or not (fit.method == "additive" if wanted is None else wanted):
+            return self
+        return replace(self, selections=tuple(sample.weights for sample in analysis.samples))
 
     @property
     def fingerprint(self) -> dict[str, object]:
         """What the results depend on, beside each mock's own files."""
         survey = self.survey
-        reading = {"weights": survey.mocks.weights, "columns": survey.mocks.columns}
+        reading: dict[str, object] = {"weights": survey.mocks.weights, "columns": survey.mocks.columns}
+        reading |= {"selections": self.selections}
         return reading | {"catalogue": survey.catalogue, "regions": survey.regions, "power": survey.power}
 
     def open(self, path: Path, *, randoms: bool = False) -> Catalogue:
@@ -66,7 +80,7 @@ class OwnMocks:
     def prepare(
         self, skies: tuple[SampleSky, ...], method: Method, threads: int
     ) -> Callable[[str], dict[str, Observation]]:
-        """The function from a mock's name to its one version."""
+        """The function from a mock's name to its versions."""
         regions = Regions(self.survey.regions)
         survey_randoms = open_catalogues(self.survey.catalogue)[1]
 
@@ -86,7 +100,8 @@ class OwnMocks:
                 sizes = np.ceil(power.randoms_per_object * np.bincount(numbers)).astype(int).tolist()
                 randoms = partial(drawn_points, self.coverage_maps, sizes, power.seed)
             own = with_randoms(files.randoms) if files.randoms else skies
-            return {NULL: Observation(objects, numbers, own, randoms, (power.seed,))}
+            null = Observation(objects, numbers, own, randoms, (power.seed,))
+            return {NULL: null} | ({CONTAMINATED: _twin(null, self.selections)} if self.selections else {})
 
         return versions
 
@@ -98,6 +113,14 @@ class OwnMocks:
             for region, coverage in enumerate(self.coverage_maps):
                 numbers[coverage.at(objects.ra, objects.dec) > 0] = region
             yield objects.take(numbers >= 0), numbers[numbers >= 0]
+
+
+def _twin(null: Observation, maps: tuple[WeightMap, ...]) -> Observation:
+    objects, true = null.objects, np.ones(len(null.objects))
+    for sky, weights in zip(null.skies, maps, strict=True):
+        inside = sky.part.holds(objects, null.regions)
+        true[inside] = weights.at(objects.take(inside).pixels(weights.nside))
+    return replace(null, objects=replace(objects, weight=objects.weight / true), true_weight=true)
 
 
 def _skies_under(

@@ -41,6 +41,7 @@ def report_page(run: Run, summary: dict[str, Any], progress: Progress) -> str:
     pages.filters["p_text"] = partial(p_text, mocks=run.assessment.mocks)
     pages.filters["level"] = partial(level, mocks=run.assessment.mocks)
     pages.filters["count"] = "{:,.0f}".format
+    pages.filters["percent"] = lambda share, digits=1: f"{100 * share:.{digits}f}%"
     return pages.get_template("report.html.j2").render(
         summary,
         version=__version__,
@@ -64,6 +65,9 @@ def _drawings(run: Run) -> dict[str, Callable[[], Figure]]:
             drawings[f"losses {number}"] = partial(figures.losses, sample.fit.history)
     if run.analysis.spectra:
         drawings |= {"spectra": partial(figures.spectra, run), "large": partial(figures.large_scales, run)}
+    if run.calibration and run.fnl:
+        k = run.calibration.monopole.merging() @ run.calibration.spectrum.k
+        drawings["f_nl"] = partial(figures.fnl_fits, run.fnl, k)
     return drawings
 
 

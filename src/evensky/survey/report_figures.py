@@ -11,15 +11,23 @@ from evensky.sky import SkyMap
 from evensky.survey import plots
 from evensky.survey.analysis import AFTER, BEFORE, DELIVERED, CleanedSample
 from evensky.survey.assessment import SampleScores
+from evensky.survey.fnl import FnlFit
 from evensky.survey.results import Run
 
 TEST_NAMES = {"density": "mean density", "cross": "cross-spectrum"}
+SHOWN_BINS = 12
 
 _WIDTH = 10.0
 _STAGES = {
     BEFORE: (plots.BEFORE, {"label": "before", "markerfacecolor": "white"}),
     DELIVERED: (plots.DELIVERED, {"label": "as delivered", "marker": "s", "lw": 0.8, "markersize": 3}),
     AFTER: (plots.AFTER, {"label": "after"}),
+}
+_CORRECTED = "#6639ba"
+_LOSSES = {
+    "weights": (plots.AFTER, "by the weights"),
+    "cleaning": (_CORRECTED, "by weights and deprojection"),
+    "radial": (plots.NEUTRAL, "by the radial constraint"),
 }
 _OBJECTS_PER_SHOWN_PIXEL = 400
 
@@ -133,23 +141,57 @@ def spectra(run: Run) -> Figure:
 
 
 def large_scales(run: Run) -> Figure:
-    """The first bins of the lowest multipole, and with mocks what cleaning does to theirs."""
-    power, after = run.assessment.power, run.analysis.spectra[AFTER]
-    k, ell = after.k[:12], after.ells[0]
-    figure, grid = _panels(2 if power else 1, 2.7)
-    if power:
-        mean, errors = power[AFTER].mean[: len(k)], power[AFTER].errors[: len(k)]
-        plots.band(grid[0], k, mean, errors, label="cleaned mocks")
-        shift = (mean - power[BEFORE].mean[: len(k)]) / power[BEFORE].errors[: len(k)]
-        plots.points(grid[1], k, shift, None, plots.NEUTRAL)
-        grid[1].set(ylabel="mean change / scatter", title="What cleaning does to the mocks")
+    """The first bins of the lowest multipole, and with mocks its correction and what cleaning removes."""
+    scatter, calibration, after = (
+        run.assessment.power.get(AFTER),
+        run.calibration,
+        run.analysis.spectra[AFTER],
+    )
+    k, ell = after.k[:SHOWN_BINS], after.ells[0]
+    figure, grid = _panels(2 if calibration else 1, 2.7)
+    if scatter:
+        plots.band(grid[0], k, scatter.mean[: len(k)], scatter.errors[: len(k)], label="cleaned mocks")
     for stage, spectrum in run.analysis.spectra.items():
         colour, style = _STAGES[stage]
         plots.points(grid[0], k, spectrum.poles[ell][: len(k)], None, colour, **style)
+    if calibration:
+        monopole = calibration.monopole
+        values = np.array([monopole.corrected, np.sqrt(monopole.corrected_covariance.diagonal())])[
+            :, : len(k)
+        ]
+        plots.points(grid[0], 1.03 * k, values[0], values[1], _CORRECTED, label="corrected", marker="D", lw=0)
+        for name, (colour, label) in _LOSSES.items():
+            error = calibration.losses.get(f"{name}_error")
+            errors = None if error is None else 100 * error[: len(k)]
+            plots.points(grid[1], k, 100 * calibration.losses[name][: len(k)], errors, colour, label=label)
+        grid[1].set(ylabel="per cent of $P_0 + N$", title="The power that is removed")
     grid[0].set(ylabel=f"$P_{ell}$ (Mpc/$h$)$^3$", title="The largest scales")
-    grid[0].legend()
     for axes in grid:
         plots.zero_line(axes)
         plots.log_x(axes)
         axes.set_xlabel("$k$ ($h$/Mpc)")
+        axes.legend()
+    return figure
+
+
+def fnl_fits(fits: tuple[FnlFit, ...], k: Floats) -> Figure:
+    """The bins at `k` that were fitted, with the best models, and the posteriors."""
+    figure, (left, right) = _panels(2, 2.7)
+    for fit, colour in zip(fits, (plots.AFTER, plots.BEFORE), strict=True):
+        ((region, best),) = zip(fit.regions.values(), fit.best.values(), strict=True)
+        left.plot(k, best.model, color=colour, label=f"best fit, $p$ = {fit.p:g}")
+        right.plot(fit.joint.f_nl, fit.joint.density, color=colour, label=f"$p$ = {fit.p:g}")
+        low, high = fit.joint.interval()
+        inside = (fit.joint.f_nl > low) & (fit.joint.f_nl < high)
+        right.fill_between(fit.joint.f_nl, fit.joint.density, where=inside, color=colour, alpha=0.2, lw=0)
+    errors = np.sqrt(region.covariance.diagonal())
+    plots.points(left, k, region.power, errors, "black", label="deprojected", lw=0)
+    left.set(xlabel="$k$ ($h$/Mpc)", ylabel="$P_0$ (Mpc/$h$)$^3$")
+    right.set(xlabel=r"$f_\mathrm{NL}$", ylabel="posterior density", ylim=(0, None))
+    right.set_xlim(
+        min(fit.joint.quantile(0.002) for fit in fits), max(fit.joint.quantile(0.998) for fit in fits)
+    )
+    plots.log_x(left)
+    left.legend()
+    right.legend()
     return figure

@@ -1,6 +1,7 @@
 """`evensky run` and `evensky campaign`: from a survey file to a folder of results."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,10 +11,14 @@ from threadpoolctl import threadpool_limits
 from evensky.errors import InputError
 from evensky.io.atomic import StrPath, atomic_files, check_outputs
 from evensky.io.results import SUMMARY, earlier_outputs, write_summary
+from evensky.mocks.overcorrection_monopole import TooFewBinsError
 from evensky.progress import Progress, silent
 from evensky.survey.analysis import Analysis, Method, Observation, analyse
 from evensky.survey.assessment import assess
+from evensky.survey.calibration import calibrate
+from evensky.survey.comparison import review_models
 from evensky.survey.data import data_observation, survey_method
+from evensky.survey.fnl import USUAL_P, fit_regions
 from evensky.survey.inputs import Inputs, load_inputs
 from evensky.survey.made_mocks import made_mocks, mock_regions
 from evensky.survey.mock_analysis import (
@@ -58,7 +63,7 @@ def run_survey(
     if mocks is not None:
         require_enough_mocks(len(mocks), plan.bins, mocks.campaign.notes)
     with threadpool_limits(1, "blas"):
-        run = Run(plan.inputs, plan.method, analysis, mocks, assess(analysis, mocks))
+        run = plan.conclude(analysis, mocks, threads, progress)
     with atomic_files(out, marker=SUMMARY, stale=stale) as draft:
         write_outputs(draft, run, progress)
         summary = run_summary(run, records, path, [REPORT, *(file.name for file in draft.iterdir())])
@@ -110,9 +115,30 @@ class _Plan:
 
     def analyse_mocks(self, analysis: Analysis, out: Path, progress: Progress) -> MockResults:
         with threadpool_limits(1, "blas"):
-            source = self.own or made_mocks(self.inputs, analysis)
+            source = self.own.like(analysis) if self.own else made_mocks(self.inputs, analysis)
         return analyse_mocks(
             self.inputs, self.method, analysis, source, self.mocks, out / MOCK_FOLDER, progress
+        )
+
+    def conclude(
+        self, analysis: Analysis, mocks: MockResults | None, threads: int | None, progress: Progress
+    ) -> Run:
+        reviews = review_models(self.data, self.method, analysis, threads, progress)
+        calibration, fits = None, []
+        if mocks and analysis.monopoles:
+            calibration = calibrate(self.inputs, self.method, analysis, mocks, threads, progress)
+            with suppress(TooFewBinsError):
+                regions = {self.inputs.survey.name: calibration.monopole.region()}
+                fits = [fit_regions(regions, p) for p in USUAL_P]
+        return Run(
+            self.inputs,
+            self.method,
+            analysis,
+            mocks,
+            assess(analysis, mocks),
+            reviews,
+            calibration,
+            tuple(fits),
         )
 
 

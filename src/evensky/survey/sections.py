@@ -32,7 +32,8 @@ class MockSection(MockSettings, Execution):
     count: int | None = Field(default=None, ge=0, le=MAX_MOCKS)
     """Left out: all the `files`, or else 100, or twice the bins of the larger null test if that is more."""
     contaminate: bool | None = None
-    """Whether mocks are given the data's selection before they are cleaned. Left out: if it is strong."""
+    """Whether mocks are given the data's selection before they are cleaned. Left out: if it is strong,
+    or if the method is additive."""
     files: RelativePath | None = None
     random_files: RelativePath | None = None
     weights: Convention = "auto"

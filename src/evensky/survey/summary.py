@@ -12,7 +12,8 @@ from evensky.io.downloads_checks import digest
 from evensky.nulltests import NullResult
 from evensky.progress import Progress
 from evensky.sky import pixel_area
-from evensky.survey.analysis import AFTER
+from evensky.survey.analysis import AFTER, BEFORE
+from evensky.survey.fnl import described
 from evensky.survey.made_mocks import MadeMocks
 from evensky.survey.results import Run
 from evensky.survey.settings import Survey
@@ -39,7 +40,7 @@ def _beside(value: Any, survey_file: Path) -> Any:
 
 def run_summary(run: Run, inputs: list[dict[str, Any]], path: Path, outputs: list[str]) -> dict[str, Any]:
     """The summary of a run of the survey file at `path`."""
-    survey, randoms = run.inputs.survey, run.inputs.randoms
+    survey, randoms, redshift = run.inputs.survey, run.inputs.randoms, run.inputs.objects.redshift
     settings = _beside(survey, path)
     # Where the mocks ran changes no result, and a scheduler's address is nobody else's business.
     settings["mocks"] = {k: v for k, v in settings["mocks"].items() if k not in ("cluster", "workers")}
@@ -51,10 +52,13 @@ def run_summary(run: Run, inputs: list[dict[str, Any]], path: Path, outputs: lis
         "errors_from": "mocks" if run.mocks else "jackknife",
         "notes": notes(run),
         "objects": len(run.inputs.objects),
+        "redshift_range": None if redshift is None else [redshift.min(), redshift.max()],
         "dropped": run.inputs.dropped,
         "weight_rules": {"data": run.inputs.data.rule, "randoms": randoms.rule if randoms else None},
         "samples": [_sample(run, number) for number in range(len(run.inputs.samples))],
         "power": _power(run),
+        "overcorrection": _overcorrection(run),
+        "f_nl": [{"p": fit.p, **described(fit.joint), "warnings": fit.warnings} for fit in run.fnl],
         "mocks": _mocks(run),
         "seeds": {"fit": survey.fit.seed, "randoms": survey.power.seed, "mocks": survey.mocks.seed},
         "settings": settings,
@@ -66,6 +70,12 @@ def run_summary(run: Run, inputs: list[dict[str, Any]], path: Path, outputs: lis
 def _sample(run: Run, number: int) -> dict[str, Any]:
     sample, cleaned = run.inputs.samples[number], run.analysis.samples[number]
     scores, names, weight = run.assessment.samples[number], sample.footprint.names, cleaned.object_weights
+    review = run.reviews[number]
+    error = (
+        None
+        if review.uncertainty is None
+        else np.average(review.uncertainty**2, weights=cleaned.count[BEFORE]) ** 0.5
+    )
     return {
         "name": sample.name,
         "objects": len(sample.objects),
@@ -74,7 +84,12 @@ def _sample(run: Run, number: int) -> dict[str, Any]:
         "objects_without_templates": sample.objects_without_templates,
         "pixels_without_template": sample.missing_pixels,
         "weights": cleaned.weights.tally()
-        | {"min": weight.min(), "max": weight.max(), "std": np.std(weight)},
+        | {"min": weight.min(), "max": weight.max(), "std": np.std(weight), "uncertainty": error},
+        "importance": dict(zip(run.method.fitted, review.importance, strict=True)),
+        "methods": {
+            name: asdict(score) | {"poisson_chi2": dict(zip(names, score.poisson_chi2, strict=True))}
+            for name, score in review.methods.items()
+        },
         "poisson_chi2": {
             stage: dict(zip(names, chi2, strict=True)) for stage, chi2 in scores.poisson_chi2.items()
         },
@@ -107,9 +122,23 @@ def _power(run: Run) -> dict[str, Any] | None:
         if scatter := run.assessment.power.get(stage):
             power[stage]["large_scales"] = asdict(scatter.large_scales)
             for key, values in (("mock_mean", scatter.mean), ("errors", scatter.errors)):
-                rows = values.reshape(len(spectrum.ells), -1)
-                power[stage][key] = {f"P{ell}": row for ell, row in zip(spectrum.ells, rows, strict=True)}
+                rows = values.reshape(-1, len(spectrum.k))
+                power[stage][key] = {f"P{ell}": row for ell, row in zip(spectrum.ells, rows, strict=False)}
     return power
+
+
+def _overcorrection(run: Run) -> dict[str, Any] | None:
+    if not run.calibration:
+        return None
+    monopole = run.calibration.monopole
+    return {
+        "object_noise": monopole.object_noise,
+        "losses": run.calibration.losses,
+        "corrected_P0": monopole.corrected,
+        "errors": np.sqrt(monopole.corrected_covariance.diagonal()),
+        "redshift": monopole.seen.redshift,
+        "fitted_kmax": min(monopole.kmax, monopole.edges[-1, 1]),
+    }
 
 
 def _mocks(run: Run) -> dict[str, Any] | None:

@@ -112,13 +112,15 @@ def _fitted_in(run: Run) -> str:
 
 def _limits(run: Run) -> str:
     sentence = "The tests cannot see a systematic that none of the templates traces."
-    if not run.assessment.power:
-        return sentence
-    before, after = run.assessment.power[BEFORE], run.assessment.power[AFTER]
-    shift = (after.mean[0] - before.mean[0]) / before.errors[0]
+    if not run.calibration:
+        return sentence + (
+            " The spectrum is not corrected for what cleaning removes." if run.analysis.spectra else ""
+        )
+    loss = run.calibration.weights_loss
     return sentence + (
-        f" Cleaning {'lowers' if shift < 0 else 'raises'} the mocks' power in the first bin by "
-        f"{abs(shift):.2f} times its scatter; the data's spectrum is not corrected for this."
+        f" The weights change the mocks' power in the first bin, shot noise included, by "
+        f"{-loss.share[0]:+.0%} \N{PLUS-MINUS SIGN} {loss.error[0]:.0%}. For large scales, use the corrected "
+        "monopole in power-corrected.txt."
     )
 
 
@@ -143,6 +145,10 @@ def notes(run: Run) -> list[str]:
         )
     if spectrum := run.analysis.spectra.get(AFTER):
         found += spectrum.warnings
+        if run.mocks and not run.calibration:
+            found.append("Over-correction and f_NL need the monopole, which [power] ells leaves out.")
+        elif run.calibration and not run.fnl:
+            found.append("The spectrum has too few bins on large scales for a fit of f_NL.")
     elif run.inputs.objects.redshift is None:
         found.append("The objects have no redshifts, so there is no power spectrum.")
     return found + (run.mocks.campaign.notes if run.mocks else [])

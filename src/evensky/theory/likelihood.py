@@ -73,8 +73,11 @@ class Region:
         )
         return self.kept * np.tensordot(self.window, multipoles) + self.offset
 
+    def residual(self, model: Floats) -> Floats:
+        return self.power - model
+
     def chi2(self, model: Floats) -> float:
-        return float(np.sum(self.whitened(self.power - model) ** 2))
+        return float(np.sum(self.whitened(self.residual(model)) ** 2))
 
     def log_likelihood(
         self, f_nl: Floats, bias: Floats, sigma: Floats, p: float, noise_range: tuple[float, float]
@@ -83,35 +86,39 @@ class Region:
 
         At each sigma the model is a sum of six fixed shapes and N, so chi-squared is a small quadratic form.
         """
-        shapes, flat = self._shapes(sigma)
+        shapes, flat = self.shapes(sigma)
+        data = np.broadcast_to((self.power - self.offset)[:, None, None], (len(flat), 1, len(sigma)))
+        shapes, flat = self.whitened(np.concatenate([data, shapes], axis=1)), self.whitened(flat)
         precision = flat @ flat
         best_noise = np.tensordot(flat, shapes, axes=1) / precision
         shapes = shapes - flat[:, None, None] * best_noise
         # The triangular factor gives chi-squared as a sum of squares, without cancellation.
         triangles = np.linalg.qr(shapes.transpose(2, 0, 1), mode="r")
 
-        b, extra = np.broadcast_arrays(bias, np.multiply.outer(f_nl, bias - p))
-        one = np.ones_like(b)
-        terms = np.stack([-one, b**2, 2 * b * extra, extra**2, 2 * b, 2 * extra, one], axis=-1)
+        terms = np.insert(model_terms(f_nl, bias, p), 0, -1, axis=-1)
         residuals = terms @ triangles.reshape(-1, terms.shape[-1]).T
-        residuals = residuals.reshape(*b.shape, len(sigma), -1)
+        residuals = residuals.reshape(len(f_nl), len(bias), len(sigma), -1)
         chi2 = np.einsum("...i,...i", residuals, residuals)
         low, high = ((limit + terms @ best_noise) * np.sqrt(precision) for limit in noise_range)
-        return _log_normal_mass(low, high) - chi2 / 2
+        return log_normal_mass(low, high) - chi2 / 2
 
-    def _shapes(self, sigma: Floats) -> tuple[Floats, Floats]:
-        """The data and the model's six shapes (bin, 7, sigma), and the shape of N, all whitened."""
+    def shapes(self, sigma: Floats) -> tuple[Floats, Floats]:
+        """The model's six shapes (bin, 6, sigma), which `model_terms` weighs, and the shape of N."""
         k, rate = self.model_k[:, None], growth_rate(self.redshift, self.linear.cosmology)
         plain, once, twice = moment_multipoles(k, sigma, MODEL_ELLS) * self.linear.power(k, self.redshift)
         response = self.linear.fnl_response(k, self.redshift)
         parts = [plain, plain * response, plain * response**2, rate * once, rate * once * response]
         window = self.window * np.reshape(self.kept, (-1, 1, 1))
-        seen = np.tensordot(window, np.stack([*parts, rate**2 * twice], axis=2))
-        data = np.broadcast_to((self.power - self.offset)[:, None, None], (len(seen), 1, len(sigma)))
-        return self.whitened(np.concatenate([data, seen], axis=1)), self.whitened(window[:, 0].sum(axis=1))
+        return np.tensordot(window, np.stack([*parts, rate**2 * twice], axis=2)), window[:, 0].sum(axis=1)
 
 
-def _log_normal_mass(low: ArrayLike, high: ArrayLike) -> Floats:
+def model_terms(f_nl: Floats, bias: Floats, p: float) -> Floats:
+    """The weights (f_NL, bias, 6) of the model's shapes."""
+    b, extra = np.broadcast_arrays(bias, np.multiply.outer(f_nl, bias - p))
+    return np.stack([b**2, 2 * b * extra, extra**2, 2 * b, 2 * extra, np.ones_like(b)], axis=-1)
+
+
+def log_normal_mass(low: ArrayLike, high: ArrayLike) -> Floats:
     """ln [Phi(high) - Phi(low)], taken in the lower tail, where it does not round to zero."""
     centre, half = -np.abs(np.add(low, high)) / 2, np.subtract(high, low) / 2
     upper = log_ndtr(centre + half)

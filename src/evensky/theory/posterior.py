@@ -88,8 +88,17 @@ class BestFit:
     model: Floats
 
 
-def fnl_posterior(regions: Sequence[Region], *, p: float = 1.0, priors: Priors | None = None) -> Posterior:
-    """The joint posterior. p is 1 for a typical halo and 1.6 for a recent merger."""
+def fnl_posterior(
+    regions: Sequence[Region],
+    *,
+    p: float = 1.0,
+    priors: Priors | None = None,
+    points: tuple[int, int, int] = _FINAL_POINTS,
+) -> Posterior:
+    """The joint posterior. p is 1 for a typical halo and 1.6 for a recent merger.
+
+    `points` is the size of the final grid in f_NL, b and sigma.
+    """
     if not regions:
         raise InputError("A posterior needs at least one region.")
     priors = priors or Priors()
@@ -100,7 +109,7 @@ def fnl_posterior(regions: Sequence[Region], *, p: float = 1.0, priors: Priors |
         before, ranges = ranges, list(map(_narrowed, axes, matters, limits))
         if (np.abs(np.subtract(ranges, before)) < 0.15 * np.diff(before)).all():
             break
-    axes, _, log_density = _explore(regions, ranges, _FINAL_POINTS, p, priors.noise)
+    axes, _, log_density = _explore(regions, ranges, points, p, priors.noise)
     f_nl = np.linspace(*ranges[0], 2001)
     density = np.exp(PchipInterpolator(axes[0], log_density - log_density.max())(f_nl))
     return Posterior(f_nl, density / np.trapezoid(density, f_nl))
@@ -156,7 +165,7 @@ def best_fit(region: Region, *, f_nl: float = 0.0, p: float = 1.0, priors: Prior
 
     bounds = np.transpose([priors.bias, priors.sigma, priors.noise])
     best = least_squares(
-        lambda values: region.whitened(region.power - model(values)),
+        lambda values: region.whitened(region.residual(model(values))),
         [bias[row], sigma[column], np.mean(priors.noise)],
         bounds=bounds,
         x_scale=bounds[1] - bounds[0],
