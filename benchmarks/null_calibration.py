@@ -46,7 +46,7 @@ def main():
         "nside": 64,
         "fit": {"method": options.method},
         "power": {"enabled": False},
-        "mocks": {"cell": 40},
+        "mocks": {"cell": 40, "contaminate": False},
     }
     inputs = load_inputs(read_survey(options.data / "sdss_quasars" / "ngc.toml", changes))
     method = survey_method(inputs)
