@@ -38,7 +38,7 @@ catalogue: ## Write the catalogues with the network's weights
 paper: ## Write the report, as PDF and HTML
 	@echo "The report is $(REPORT). $(NO_PDF)"
 
-regression: $(ENV) ## Check against the published values (TIER=data or mocks builds that tier first)
+regression: $(ENV) $(filter all demo,$(MAKECMDGOALS)) ## Check against the published values (TIER=data or mocks builds that tier first)
 	+@$(make_demo) MOCKS= ENGINE= tier-offline
 	$(if $(filter-out offline,$(TIER)),+@$(MAKE) --no-print-directory tier-$(TIER))
 	@$(BIN)/evensky replicate regression $(replication_options) --offline $(DEMO_CONFIG) \

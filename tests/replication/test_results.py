@@ -25,7 +25,7 @@ def test_means_of_n_noisy_members_correlate_as_n_over_n_plus_one():
 def test_merging_keeps_low_bins_and_the_sum_over_modes():
     k = np.arange(0.001, 0.24, 0.002)
     modes, power = np.round(1e6 * k**2) + 1, np.cos(40 * k)
-    merge = merging({"k": k, "modes": modes}, np.geomspace(NATIVE_BELOW, 0.24, 6))
+    merge = merging(k, modes, np.geomspace(NATIVE_BELOW, 0.24, 6))
     low = np.count_nonzero(k < NATIVE_BELOW)
     assert merge.shape == (len(k), low + 5)
     assert (power @ merge)[:low] == pytest.approx(power[:low])

@@ -74,10 +74,8 @@ def regression(
     from evensky.replication.regression import outcomes, report, require_passed
     from evensky.replication.workflow import current_results, open_workflow
 
-    flows = [
-        *([open_workflow(offline)] if offline else []),
-        open_workflow(config, mocks=mocks, engine=engine),
-    ]
+    flows = [open_workflow(config, mocks=mocks, engine=engine)]
+    flows += [open_workflow(offline)] if offline else []
     found = outcomes(map(current_results, flows))
     typer.echo(report(found))
     with _failing_checks_exit_1():

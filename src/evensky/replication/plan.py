@@ -64,6 +64,7 @@ def describe_plan(flow: Workflow, goals: Iterable[str] = ("all",)) -> str:
         lines.append(f"{kind:12}{cost.steps:6}{amounts}")
     if "mocks" in costs and not config.simulated:
         lines.append("Each worker also holds one mock, of about 0.1 GB, at a time. MOCKS=N is cheaper.")
+        lines.append("Mocks that an earlier run has reduced are counted here, but are not done again.")
     return "\n".join(lines)
 
 

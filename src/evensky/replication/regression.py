@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Literal
 
+from threadpoolctl import threadpool_limits
+
 from evensky.replication.config import Config, Mesh, MockCounts, Pixels
 from evensky.replication.published import Check, Tier, checks, published_text
 from evensky.replication.results import Results
@@ -58,7 +60,8 @@ def outcome(check: Check, results: Results | None) -> Outcome:
 def outcomes(replications: Iterable[Results]) -> list[Outcome]:
     """Every check, on the simulated replication or the real one, whichever its tier is about."""
     by_kind = {results.config.simulated: results for results in replications}
-    return [outcome(check, by_kind.get(check.group.tier == "offline")) for check in checks().values()]
+    with threadpool_limits(1, "blas"):
+        return [outcome(check, by_kind.get(check.group.tier == "offline")) for check in checks().values()]
 
 
 def verdict(found: Sequence[Outcome], tier: Tier) -> str:
@@ -73,6 +76,8 @@ def verdict(found: Sequence[Outcome], tier: Tier) -> str:
 
 def summary(found: Sequence[Outcome], tier: Tier) -> str:
     counts = Counter(one.status for one in found if one.check.group.tier == tier)
+    if len(counts) == 1:
+        return f"{verdict(found, tier)} ({counts.total()} checks)"
     return f"{verdict(found, tier)} ({', '.join(f'{count} {status}' for status, count in counts.items())})"
 
 

@@ -48,6 +48,7 @@ class Results(Stages):
     """`run` is a key of `RUNS`, and `mocks` is one of `MOCK_SETS`."""
 
     _covariances: dict[tuple[str, str], MockCovariance] = field(default_factory=dict, repr=False)
+    _scores: dict[tuple[str, str, str], Floats] = field(default_factory=dict, repr=False)
 
     def mock_values(self, cap: str, mocks: str, key: str) -> Floats:
         return self.read("mocks", cap, "null" if mocks == "null" else "treated")[f"{mocks}/{key}"]
@@ -98,6 +99,11 @@ class Results(Stages):
 
     def mock_scores(self, test: Test, cap: str, mocks: str) -> Floats:
         """Each mock's chi-squared, with a covariance in which neither it nor its null twin has a part."""
+        if (test, cap, mocks) not in self._scores:
+            self._scores[test, cap, mocks] = self._score_mocks(test, cap, mocks)
+        return self._scores[test, cap, mocks]
+
+    def _score_mocks(self, test: Test, cap: str, mocks: str) -> Floats:
         vectors = self.mock_vectors(test, cap, mocks)
         if mocks == "null" or self.scored_against_own(cap):
             return mock_covariance(vectors, centred=False).scores

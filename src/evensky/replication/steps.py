@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from numpy.typing import ArrayLike
+from threadpoolctl import threadpool_limits
 
 from evensky.errors import InputError, suggestion
 from evensky.io.atomic import atomic_file, check_outputs
@@ -100,7 +101,9 @@ class Workflow:
             raise InputError(f"{step.target} comes from real data. Give the simulation a `work` of its own.")
         check_outputs([step.target, step.record], step.sources)
         step.record.unlink(missing_ok=True)
-        step.action(Job(self, step.needs, step, progress))
+        # BLAS threads spin when steps run side by side, and round differently for each number of cores.
+        with threadpool_limits(1, "blas"):
+            step.action(Job(self, step.needs, step, progress))
         with atomic_file(step.record) as draft:
             draft.write_text(json.dumps(self.about(step), indent=1), encoding="utf-8")
 

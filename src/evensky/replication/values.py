@@ -191,7 +191,10 @@ _QUANTITIES.update(
         ),
         "mocks": (lambda r, cap, which: len(r.read("mocks", cap, which)["numbers"]), ",d"),
         "hartlap": (lambda r, cap: r.covariance("density", cap).hartlap, ".2f"),
-        "scoring": (lambda r, cap: "its own covariance" if r.scored_against_own(cap) else "theirs", "s"),
+        "scoring": (
+            lambda r, cap: "its own covariance" if r.scored_against_own(cap) else "the null covariance",
+            "s",
+        ),
         # The spectra
         "spectrum": (lambda r, cap, name: r.read("spectra", cap, "standard")[name], ",.9g"),
         "box-centre": (

@@ -192,7 +192,8 @@ def _analysis(inputs: Inputs, cap: Cap) -> Iterator[Step]:
     for which in ("null", "treated"):
         action, count = partial(mocks.store_mocks, cap, which), mocks.mock_count(config, which)
         yield stage(f"mocks/{cap}-{which}", action, needs, count=count, **mocks.mock_settings(config, which))
-    needs = (*_files(inputs, cap, "clustering"), f"spectra/{cap}-network", f"mocks/{cap}-null")
+    files = dict.fromkeys([*_files(inputs, cap, "clustering"), *_files(inputs, cap, "released_spectrum")])
+    needs = (*files, f"spectra/{cap}-network", f"mocks/{cap}-null")
     yield stage(
         f"models/{cap}", partial(spectra.store_models, cap), needs, f_nl=spectra.F_NL, p=spectra.MERGER_P
     )

@@ -12,7 +12,6 @@ from matplotlib.figure import Figure
 
 from evensky.arrays import Floats
 from evensky.io.atomic import atomic_file
-from evensky.io.stages import Stage
 from evensky.replication.results import Results
 
 PAGE, COLUMN = 7.0, 4.4
@@ -120,9 +119,8 @@ def headroom(axes: Axes, share: float) -> None:
     axes.set_ylim(low, high + share * (high - low))
 
 
-def merging(spectrum: Stage, edges: Floats) -> Floats:
+def merging(k: Floats, modes: Floats, edges: Floats) -> Floats:
     """The matrix (bin, new bin) that keeps the bins of low k and merges the rest, weighted by modes."""
-    k = spectrum["k"]
     group = np.where(k < NATIVE_BELOW, np.arange(len(k)), len(k) + np.digitize(k, edges))
-    matrix = (group[:, None] == np.unique(group)) * spectrum["modes"][:, None]
+    matrix = (group[:, None] == np.unique(group)) * modes[:, None]
     return matrix / matrix.sum(axis=0)

@@ -39,7 +39,9 @@ def comparison(template: str, labels: dict[str, str], caption: str) -> Plot:
 def _draw(template: str, labels: dict[str, str], figure: Figure, results: Results) -> None:
     trend, power = figure.subplots(1, 2, gridspec_kw={"wspace": 0.05})
     standard = results.read("spectra", _CAP, "standard")
-    merge = common.merging(standard, np.geomspace(common.NATIVE_BELOW, standard["edges"][-1, 1], 6))
+    merge = common.merging(
+        standard["k"], standard["modes"], np.geomspace(common.NATIVE_BELOW, standard["edges"][-1, 1], 6)
+    )
     k, mocks = standard["k"] @ merge, results.mock_values(_CAP, "null", "monopole") @ merge / 1e4
     styles = {"standard": common.TREATMENTS["standard"]} | {
         run: {"color": colour, "marker": marker, "ls": line, "label": label}

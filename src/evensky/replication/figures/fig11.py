@@ -49,13 +49,18 @@ def _split_scale(axes: Axes, lowest: float, highest: float) -> None:
 def _panel(axes: Axes, results: Results, cap: str) -> None:
     spectrum, models = results.read("spectra", cap, "network"), results.read("models", cap)
     highest = spectrum["edges"][-1, 1]
-    merge = common.merging(spectrum, np.arange(NATIVE_BELOW, highest, 0.01 if highest > 0.1 else 0.004))
+    edges = np.arange(NATIVE_BELOW, highest + 0.01, 0.01 if highest > 0.1 else 0.004)
+    merge = common.merging(spectrum["k"], spectrum["modes"], edges)
     k = spectrum["k"] @ merge
     mocks = k * (results.mock_values(cap, "null", "monopole") @ merge)
     band(axes, k, mocks.mean(axis=0), mocks.std(axis=0, ddof=1), label="Null mocks", zorder=0)
     for run in _RUNS:
         monopole = results.read("spectra", cap, run)["monopole"] @ merge
         axes.plot(k, k * monopole, ls="none", zorder=3, **common.TREATMENTS[run])
+    if not results.config.simulated:
+        their_k, theirs = models["released"]
+        their_k, theirs = models["released"] @ common.merging(their_k, their_k**2, edges)
+        axes.plot(their_k, their_k * theirs, "+", color=common.GREEN, zorder=4, label="Published")
     for f_nl, monopole, line in zip(models["f_nl"], models["monopoles"], (":", "-", "--"), strict=True):
         label = rf"$f_\mathrm{{NL}} = {f_nl:g}$"
         axes.plot(models["k"], models["k"] * monopole, color="black", ls=line, lw=0.8, label=label)
@@ -70,7 +75,9 @@ def draw(figure: Figure, results: Results) -> None:
         _panel(axes, results, cap)
     panels[0].set_ylabel(r"$k\,P_0$ [$h^{-2}\mathrm{Mpc}^2$]")
     common.headroom(panels[0], 0.05)
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=6)
+    figure.legend(
+        *panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=7, columnspacing=1.2
+    )
 
 
 PLOT = Plot(

@@ -48,8 +48,9 @@ def draw(figure: Figure, results: Results) -> None:
         _column(column, results, cap)
     # The mean power passes through zero, where the fraction has no bound.
     reach = 1.3 * max(np.abs(line.get_ydata()).max() for axes in panels[1] for line in axes.lines)
-    if reach > 2:
-        panels[1, 0].set_yscale("symlog", linthresh=1, linscale=1.5)
+    if reach > 1:
+        panels[1, 0].set_yscale("symlog", linthresh=1, linscale=1.2)
+        panels[1, 0].set_yticks([sign * size for size in (0, 1, 3, 10, 100) for sign in (-1, 1)][1:])
         panels[1, 0].yaxis.set_major_formatter(ScalarFormatter())
     panels[1, 0].set_ylim(-reach, reach)
     for label, axes in zip(_LABELS, panels[:, 0], strict=True):
@@ -60,10 +61,11 @@ def draw(figure: Figure, results: Results) -> None:
 
 PLOT = Plot(
     draw,
-    (common.PAGE, 6.3),
+    (common.PAGE, 5.5),
     names("mocks", CAPS, ("null", "treated")),
     "The monopoles of {mocks NGC treated} pairs of mocks. From the top: the mean change from the untreated "
-    "null mocks; that change as a fraction; the standard deviation; and that as a fraction. Light and dark "
-    "bands are the standard deviation of one null mock and of their mean.",
+    "null mocks; that change as a fraction, on a scale that is logarithmic beyond one; the standard "
+    "deviation; and that as a fraction. Light and dark bands are the standard deviation of one null mock "
+    "and of their mean.",
     ("imaging", "null_mocks", "contaminated_mocks"),
 )

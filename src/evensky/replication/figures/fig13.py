@@ -52,7 +52,7 @@ def draw(figure: Figure, results: Results) -> None:
 
 PLOT = Plot(
     draw,
-    (PAGE, 3.3),
+    (PAGE, 2.9),
     names("mocks", [_CAP], ("null", "treated")),
     "Each cleaned NGC mock's monopole less its null twin's, against the twin's, in the lowest bins of k. "
     "Lines are fitted to the medians in quintiles, which squares show for the first bin. Noise that the "

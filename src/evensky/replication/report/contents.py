@@ -52,7 +52,7 @@ def _sounder(results: Results) -> Table:
     words = (
         "Both tests of the main sample, in the authors' form and in a sounder one that is not in their "
         "paper. The reduced density test drops each template's last bin, leaving {density-sounder-entries}. "
-        "The signed cross-spectrum test does not square its {cross-sounder-entries} entries. Their p-values "
+        "The signed cross-spectrum test does not square its {cross-sounder-entries} entries. These two "
         "count the data as one more mock, and so are never zero."
     )
     header = ("Cap", "Weights", "Density p", "Reduced χ²", "Reduced p", "Cross p", "Signed χ²", "Signed p")
@@ -63,8 +63,8 @@ def _tiers(found: list[Outcome]) -> Table:
     rows: list[Row] = [(tier, regression.summary(found, tier)) for tier in regression.TIERS]
     words = (
         "The checks behind this report. The offline tier runs on a simulated survey and the others on DR16. "
-        "A value is only reported if it needs a file that is not public, or if the settings were not the "
-        "paper's."
+        "A value is reported without being judged if it needs a file that is not public, or if the settings "
+        "were not the paper's."
     )
     return Table(words, ("Tier", "Outcome"), rows, "ll")
 

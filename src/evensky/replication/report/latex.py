@@ -33,6 +33,7 @@ _SYMBOLS = {
     ">": "$>$",
     "†": r"$^\dagger$",
     "\N{MINUS SIGN}": "$-$",
+    "\N{EN DASH}": "--",
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
     "^": r"\textasciicircum{}",

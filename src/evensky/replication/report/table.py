@@ -11,6 +11,7 @@ from evensky.replication.results import Results
 from evensky.replication.values import filled, text
 
 Row = tuple[str, ...]
+NONE = "\N{EN DASH}"
 
 
 @dataclass(frozen=True)

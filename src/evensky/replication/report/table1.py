@@ -1,6 +1,6 @@
 """Table 1: the northern main sample's total chi-squared under every variant of the fit."""
 
-from evensky.replication.report.table import Table, Tabulation, beside_published, brackets_note, caption
+from evensky.replication.report.table import NONE, Table, Tabulation, beside_published, brackets_note, caption
 from evensky.replication.results import Results
 from evensky.replication.runs import RUNS, TEMPLATE_SETS, names
 
@@ -24,7 +24,7 @@ def make(results: Results) -> Table:
             RUNS[run].templates or "known": beside_published(results, f"density NGC {run}") for run in runs
         }
         nside = results.config.pixels.coarse_nside if RUNS[runs[0]].coarse else results.config.pixels.nside
-        rows.append((label, str(nside), *(cells.get(templates, "") for templates in TEMPLATE_SETS)))
+        rows.append((label, str(nside), *(cells.get(templates, NONE) for templates in TEMPLATE_SETS)))
     words = (
         "The total χ² of the mean-density test of the NGC main sample, over {density-entries} bins, by "
         "method and set of templates. Networks have the Poisson loss and a cyclic rate unless stated. "

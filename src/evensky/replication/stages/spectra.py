@@ -63,7 +63,10 @@ def store_models(cap: Cap, job: Job) -> None:
     fit = best_fit(region, f_nl=0, p=MERGER_P)
     fitted = {"bias": fit.bias, "sigma": fit.sigma, "noise": fit.noise}
     monopoles = [region.model(**fitted, f_nl=f_nl, p=MERGER_P) for f_nl in F_NL]
+    released = job.inputs.released_spectrum(cap)
     job.write(
-        {"k": spectrum.k[used], "f_nl": F_NL, "monopoles": monopoles, "redshift": redshift, **fitted},
-        "Window-convolved monopoles (f_NL, bin), and the parameters fitted at f_NL = 0.",
+        {"k": spectrum.k[used], "f_nl": F_NL, "monopoles": monopoles, "redshift": redshift, **fitted}
+        | ({"released": released[:2]} if released else {}),
+        "Window-convolved monopoles (f_NL, bin), and the parameters fitted at f_NL = 0. For DR16, the k and "
+        "monopole that the authors released.",
     )
