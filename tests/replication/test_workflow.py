@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from evensky.replication.config import read_config
+from evensky.replication.makefile import make_rules
 from evensky.replication.plan import Cost, plan
 from evensky.replication.workflow import open_workflow, workflow
 
@@ -59,6 +60,14 @@ def test_the_demo_writes_only_under_its_own_folder():
     demo, real = ({step.target for step in open_workflow(path).steps.values()} for path in (DEMO, DR16))
     assert all(ROOT / "build/demo" in path.parents for path in demo)
     assert not any(ROOT / "build/demo" in path.parents for path in real)
+
+
+def test_without_tex_the_page_is_still_made_and_says_how_to_get_the_pdf(monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    monkeypatch.chdir(ROOT)
+    flow = open_workflow(DEMO)
+    assert behind(flow, "all") & {"paper/html", "paper/pdf"} == {"paper/html"}
+    assert "install latexmk" in make_rules(flow)
 
 
 def test_a_setting_changes_only_the_steps_that_use_it():

@@ -63,6 +63,7 @@ RUNS = {
         Run("constant-rate", "known", {"schedule": "constant"}, caps=_NORTH),
         Run("two-slices", "known+Gaia", edges=(MAIN[0], 1.5, MAIN[1]), caps=_NORTH),
         Run("coarse", "known+Gaia", coarse=True, caps=_NORTH),
+        Run("default", "known+Gaia", {"method": "additive"}),
         Run("high-z-before", edges=HIGH_Z, mitigated=False),
         Run("high-z-standard", edges=HIGH_Z),
         Run("high-z-network", "known+Gaia", _HIGH_Z_RATE, HIGH_Z),

@@ -81,6 +81,7 @@ def _weight_sum(results: Results, cap: str, sample: str, weights: str) -> float:
 
 def _data_norm(results: Results, cap: str, sample: str) -> float:
     quasars = _quasars(results, cap, sample)
+    assert quasars.fkp is not None and quasars.nbar is not None
     return np.sum(quasars.fkp_weight * quasars.imaging_weight * quasars.fkp * quasars.nbar)
 
 

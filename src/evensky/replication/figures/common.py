@@ -102,9 +102,8 @@ class Plot:
 
 
 def _stamp(figure: Figure) -> None:
-    figure.get_layout_engine().set(
-        rect=(0, 0.16 / figure.get_figheight(), 1, 1 - 0.16 / figure.get_figheight())
-    )  # type: ignore[union-attr, call-arg]
+    margin = 0.16 / figure.get_figheight()
+    figure.set_layout_engine("constrained", rect=(0, margin, 1, 1 - margin))
     figure.text(0.995, 0.005, SIMULATED, color=RED, size=8.5, style="italic", ha="right", va="bottom")
 
 

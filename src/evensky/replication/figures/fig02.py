@@ -2,7 +2,6 @@
 
 import healpy as hp
 import numpy as np
-from matplotlib import colormaps
 from matplotlib.figure import Figure
 
 from evensky.replication.figures.common import PAGE, RED, Plot
@@ -14,7 +13,6 @@ from evensky.sky import SkyMap
 from evensky.survey.plots import SkyView
 
 _CENTRE = 120.0
-_CLEAR = (1.0, 1.0, 1.0, 0.0)  # Some PDF viewers outline a map with the colour that is hidden here.
 
 
 def _surface_density(results: Results, treatment: str) -> SkyMap:
@@ -43,9 +41,7 @@ def draw(figure: Figure, results: Results) -> None:
     plane = hp.Rotator(coord="GC")(longitude, np.zeros_like(longitude), lonlat=True)
     for axes, (values, colours, (low, high), label) in zip(figure.subplots(2), panels, strict=True):
         sky_map = SkyMap(standard.nside, standard.pixels, values)
-        image = view.draw(
-            axes, sky_map, cmap=colormaps[colours].with_extremes(bad=_CLEAR), vmin=low, vmax=high
-        )
+        image = view.draw(axes, sky_map, cmap=colours, vmin=low, vmax=high)
         view.line(axes, *plane, color=RED)
         axes.set(xlabel="Right ascension", ylabel="Declination")
         bar = axes.inset_axes((1.02, 0, 0.018, 1))

@@ -25,13 +25,15 @@ def _panel(axes: Axes, results: Results, cap: str, template: str) -> None:
         chi2 = text(results, f"trend {cap} {template} {run}")
         axes.text(0.2 + 0.32 * place, 0.96, chi2, color=style["color"], size=8, **where)
     zero_line(axes)
-    axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 4, 5, 10], min_n_ticks=2))
+    # A label at the very edge would run into the next panel's.
+    low, high = centres[0] + 0.02 * np.ptp(centres), centres[-1] - 0.02 * np.ptp(centres)
+    ticks = MaxNLocator(4, steps=[1, 2, 4, 5, 10]).tick_values(low, high)
+    axes.set_xticks([tick for tick in ticks if low <= tick <= high])
 
 
 def draw(figure: Figure, results: Results) -> None:
     templates = TEMPLATE_SETS["known+Gaia"]
-    panels = figure.subplots(len(CAPS), len(templates), sharey="row")
-    figure.get_layout_engine().set(w_pad=0.03, wspace=0)  # type: ignore[union-attr, call-arg]
+    panels = figure.subplots(len(CAPS), len(templates), sharey="row", gridspec_kw={"wspace": 0})
     for cap, row in zip(CAPS, panels, strict=True):
         for template, axes in zip(templates, row, strict=True):
             _panel(axes, results, cap, template)

@@ -16,9 +16,9 @@ from evensky.survey.plots import band, log_x, zero_line
 
 _SETS = {"null": "-", "contaminated-standard": "--", "contaminated-network": "-", "null-network": "-."}
 _LABELS = (
-    rf"$\Delta P_0$ {POWER_UNIT}",
+    f"$\\Delta P_0$\n{POWER_UNIT}",
     r"$\Delta P_0\,/\,|P_0^\mathrm{null}|$",
-    rf"$\sigma$ {POWER_UNIT}",
+    f"$\\sigma$\n{POWER_UNIT}",
     r"$\sigma\,/\,|P_0|$",
 )
 

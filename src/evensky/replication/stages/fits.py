@@ -13,7 +13,7 @@ from evensky.replication.stages.samples import load_sample
 from evensky.replication.steps import Job
 from evensky.selection import FitSettings, fit_selection
 from evensky.selection.weights import weight_map
-from evensky.sky import Footprint, pixel_table
+from evensky.sky import Exposure, Footprint, pixel_table
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,13 +35,16 @@ def learn_weights(
     progress: Progress = silent,
 ) -> Learned:
     """Fit the counts in pixels, and give each quasar the clipped inverse of the selection where it lies."""
-    table = pixel_table(sample.data, sample.footprint(templates, random_density), exposure="rezaie2021")
+    exposure: Exposure = "coverage" if settings.method == "additive" else "rezaie2021"
+    table = pixel_table(sample.data, sample.footprint(templates, random_density), exposure=exposure)
     fit = fit_selection(
         table.templates,
         table.count,
         table.exposure,
         settings,
         names=table.names,
+        pixels=table.pixels,
+        nside=table.nside,
         threads=threads,
         progress=progress,
     )
@@ -54,7 +57,8 @@ def store_fit(cap: Cap, run: Run, job: Job) -> None:
     assert run.templates
     sample, settings = load_sample(job, cap), run_settings(job.config, run)
     templates = job.inputs.templates(cap, coarse=run.coarse).with_templates(TEMPLATE_SETS[run.templates])
-    density, weight, arrays = job.config.pixels.random_density, sample.data.imaging_weight.copy(), {}
+    density, weight = job.config.pixels.random_density, sample.data.imaging_weight.copy()
+    arrays: dict[str, Floats | Ints] = {}
     for number, limits in enumerate(pairwise(run.edges)):
         learned = learn_weights(sample.between(limits), templates, density, settings, progress=job.progress)
         weight[within(sample.data, limits)] = learned.weight

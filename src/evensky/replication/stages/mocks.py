@@ -78,7 +78,11 @@ def mock_count(config: Config, which: Pass) -> int:
 
 def mock_settings(config: Config, which: Pass) -> dict[str, Any]:
     """What one mock's result depends on, besides its files and the templates."""
-    settings = {"tests": SETTINGS, "power": spectrum_settings(config), "simulation": config.simulation}
+    settings: dict[str, Any] = {
+        "tests": SETTINGS,
+        "power": spectrum_settings(config),
+        "simulation": config.simulation,
+    }
     if which == "treated":
         settings |= {"fit": mock_fit_settings(config), "weights": WEIGHTS}
         return settings | {"fitted": config.mocks.templates, "density": config.pixels.random_density}

@@ -48,6 +48,7 @@ def store_models(cap: Cap, job: Job) -> None:
     estimator = power.Estimator(sample.randoms, spectrum_settings(job.config))
     spectrum = estimator.measure(sample.data)
     matrix = power.window_matrix(estimator.window(spectrum), spectrum)
+    assert sample.data.fkp is not None and sample.data.nbar is not None
     weight = sample.data.fkp_weight * sample.data.imaging_weight * sample.data.fkp * sample.data.nbar
     redshift = float(np.average(np.asarray(sample.data.redshift), weights=weight))
     used = (spectrum.edges[:, 0] > 0) & (spectrum.k < _HIGHEST_FITTED_K)
