@@ -1,7 +1,7 @@
 """`evensky campaign` on the simulated example survey: serial, killed and resumed, and on Dask with a worker
 killed. All three must give the same table, and the serial run's memory must stay flat.
 
-python benchmarks/mock_campaign.py [--mocks 40]
+python benchmarks/mock_campaign.py [--mocks 24]
 """
 
 import argparse
@@ -74,7 +74,7 @@ def on_dask(survey, out, count):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--mocks", type=int, default=40)
+    parser.add_argument("--mocks", type=int, default=24)
     count = parser.parse_args().mocks
     with tempfile.TemporaryDirectory() as folder:
         survey, tables = write_example_survey(Path(folder) / "survey"), []

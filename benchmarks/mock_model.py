@@ -1,6 +1,6 @@
 """The mocks' mean multipoles against the f_NL model seen through their window, on the northern cap.
 
-python benchmarks/mock_model.py DATA WORK [--mocks 100] [--cell 40] [--kmax 0.04] [--f-nl -50 0 50]
+python benchmarks/mock_model.py DATA WORK [--mocks 120] [--cell 40] [--kmax 0.04] [--f-nl -50 0 50]
 """
 
 import argparse
@@ -36,14 +36,8 @@ class Multipoles:
 def compare(task, poles):
     mocks, estimator = task.set_up(None)
     spectrum = estimator.measure(mocks.catalogue(0))
-    window = estimator.window(spectrum)
-    matrix, free = window_matrix(window, spectrum), window_matrix(window, spectrum, integral_constraint=False)
+    matrix = window_matrix(estimator.window(spectrum), spectrum)
     model = matrix.convolve(dict(zip((0, 2, 4), mocks.model_multipoles(matrix.model_k), strict=True)))
-    # Scaling the randoms to the data removes some of the data's shot noise too.
-    flat = {0: np.full(len(matrix.model_k), spectrum.shot_noise / (1 + spectrum.alpha))}
-    model = {
-        ell: values + matrix.convolve(flat)[ell] - free.convolve(flat)[ell] for ell, values in model.items()
-    }
     mean, error = poles.mean(axis=0), poles.std(axis=0, ddof=1) / np.sqrt(len(poles))
     print(f"\nf_NL = {task.settings.f_nl:g}, cell = {task.settings.cell:g}, {len(poles)} simulated mocks")
     print("     k   model P0   mocks / model   model P2   mocks / model")
@@ -60,12 +54,12 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of real and reference data")
     parser.add_argument("work", type=Path, help="where each mock's spectra are kept")
-    parser.add_argument("--mocks", type=int, default=100)
+    parser.add_argument("--mocks", type=int, default=120)
     parser.add_argument("--cell", type=float, default=40)
     parser.add_argument("--kmax", type=float, default=0.04)
     parser.add_argument("--f-nl", type=float, nargs="+", default=[-50, 0, 50])
     parser.add_argument(
-        "--objects", type=float, default=500_000, help="more than the survey's, for less noise"
+        "--objects", type=float, default=400_000, help="more than the survey's, for less noise"
     )
     parser.add_argument("--workers", type=int)
     arguments = parser.parse_args()

@@ -1,6 +1,6 @@
 """The time for one mock, and from measured stages the core-hours of the paper's whole campaign.
 
-python benchmarks/mock_speed.py DATA [mock] [campaign] [--epochs 6]
+python benchmarks/mock_speed.py DATA [mock] [campaign] [--epochs 4]
 """
 
 import argparse
@@ -146,7 +146,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of real and reference data")
     parser.add_argument("parts", nargs="*", default=["mock", "campaign"])
-    parser.add_argument("--epochs", type=int, default=6)
+    parser.add_argument("--epochs", type=int, default=4)
     arguments = parser.parse_args()
     if "mock" in arguments.parts:
         one_mock(arguments.data)

@@ -84,6 +84,22 @@ def test_a_survey_with_regions_gets_twins_that_it_can_read(tmp_path, evensky, ma
     assert slopes[1] - slopes[0] == pytest.approx(0.2, abs=0.03)
 
 
+def test_a_survey_without_a_bias_gets_the_datas_own(tmp_path, evensky, made):
+    made("--bias", 2, "--cell", 30)
+    text = SURVEY.replace("data.fits", "first/mock_0000.dat.fits").replace("bias = 1.5\n", "")
+    (tmp_path / "survey.toml").write_text(
+        text + "[power]\nnmesh = 64\nells = [0]\nkmax = 0.07\nnorm_cell = 0\n"
+    )
+    out = tmp_path / "second"
+    assert (
+        evensky("mock", tmp_path / "survey.toml", "--out", out, "--contaminate", "--randoms", "none").status
+        == 0
+    )
+    index = json.loads((out / "mocks.json").read_text())
+    assert index["settings"]["bias"] == pytest.approx(2, abs=0.2)
+    assert index["files"] == ["contaminated/mock_0000.dat.fits", "mock_0000.dat.fits"]
+
+
 @pytest.mark.parametrize(
     ("options", "complaint"),
     [

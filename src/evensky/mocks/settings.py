@@ -18,7 +18,7 @@ class MockSettings(BaseModel):
     """One number, or rows of (redshift, bias) to interpolate. Left out, it is that of eBOSS quasars."""
     f_nl: float = Field(default=0.0, ge=-1000, le=1000)
     p: float = Field(default=1.0, ge=-10, le=10)
-    velocity_dispersion: float = Field(default=400.0, ge=0, le=5000)
+    velocity_dispersion: float = Field(default=400.0, ge=0, le=50_000)
     """In km/s: redshift errors of 300 and bulk flows of 260, in quadrature."""
     cell: float = Field(default=20.0, ge=1, le=500)
     """In Mpc/h. The spectrum follows the model up to about k = 2.5 / cell."""

@@ -11,6 +11,7 @@ from typing import Any
 
 from distributed import Client, KilledWorker, WorkerPlugin, as_completed, get_worker
 
+from evensky import __version__
 from evensky.errors import InputError
 from evensky.survey.campaign_workers import WORKER_DIED, Outcome, Task, Worker
 
@@ -22,12 +23,14 @@ class _Prepared(WorkerPlugin):
     """Carries the task to every worker, those that join later included. Each thread prepares its own."""
 
     def __init__(self, task: Task) -> None:
-        self.task = task
+        self.task, self.version = task, __version__
         self.by_thread: dict[int, Worker] = {}
 
 
 def _run(plugin_name: str, name: str) -> Outcome:
     plugin = get_worker().plugins[plugin_name]
+    if plugin.version != __version__:
+        raise InputError(f"A Dask worker has evensky {__version__}, not {plugin.version}. Install the same.")
     return plugin.by_thread.setdefault(threading.get_ident(), Worker(plugin.task, threads=1))(name)
 
 
