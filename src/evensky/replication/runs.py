@@ -72,6 +72,8 @@ RUNS = {
     )
 }
 COMPARED = ("before", "standard", "network")
+FITTED = ("standard", "network", "default")
+"""The runs whose spectra are fitted for f_NL."""
 ADOPTED = ("network", "high-z-network")
 """The runs whose weights go into the value-added catalogue."""
 

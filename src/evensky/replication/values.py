@@ -13,7 +13,7 @@ import numpy as np
 from evensky import __version__
 from evensky.io.tables import open_table
 from evensky.nulltests import Score, hartlap_factor
-from evensky.replication.inputs import BOTH, HIGH_Z, MAIN, TEMPLATES, within
+from evensky.replication.inputs import BOTH, CAPS, HIGH_Z, MAIN, TEMPLATES, within
 from evensky.replication.inputs.sample import FKP_POWER
 from evensky.replication.results import Results, Test, split_correlations
 from evensky.replication.runs import RUNS, WEIGHTS, mock_fit_settings, run_settings, spectrum_settings
@@ -59,7 +59,7 @@ def _statistic(values: Any, which: str) -> float:
     """ "mean", "sd", or a percentile such as "95%"."""
     if which.endswith("%"):
         return float(np.percentile(values, float(which[:-1])))
-    return float({"mean": np.mean, "sd": np.std}[which](values))
+    return float({"mean": values.mean(), "sd": values.std()}[which])
 
 
 def _quasars(results: Results, cap: str, sample: str) -> Objects:
@@ -76,7 +76,7 @@ def _effective_volume(results: Results, cap: str, sample: str) -> float:
 
 def _weight_sum(results: Results, cap: str, sample: str, weights: str) -> float:
     quasars = _quasars(results, cap, sample)
-    return np.sum(quasars.fkp_weight * {"standard": quasars.imaging_weight, "before": 1}[weights])
+    return np.sum(quasars.fkp_weight * (quasars.imaging_weight if weights == "standard" else 1))
 
 
 def _data_norm(results: Results, cap: str, sample: str) -> float:
@@ -92,6 +92,32 @@ def _weight_correlation(results: Results, cap: str, run: str) -> float:
         results.read("samples", cap)["columns/RELEASED_SYSTOT"],
     )
     return np.corrcoef(ours[rows], theirs[rows])[0, 1]
+
+
+def _weights(results: Results, cap: str, run: str) -> tuple[Any, Any]:
+    """A run's weights of the main quasars, and the released or true ones."""
+    quasars = load_quasars(results, cap)
+    ours = results.read("fits", cap, run)["weight"] if RUNS[run].templates else quasars.imaging_weight
+    rows = within(quasars, MAIN)
+    return ours[rows], results.read("samples", cap)["columns/RELEASED_SYSTOT"][rows]
+
+
+def _relative_rms(values: Any) -> float:
+    return float(np.std(values) / np.mean(values))
+
+
+def _fnl(results: Results, cap: str, treatment: str, p: str) -> str:
+    from evensky.replication.stages.fnl import posterior
+
+    found = posterior(results, CAPS if cap == "joint" else [cap], treatment, p)
+    median, low, high = (round(value) for value in (found.median, *found.interval()))
+    return f"{median} ({low} to {high})".replace("-", "\N{MINUS SIGN}")
+
+
+def _fnl_kmax(results: Results) -> float:
+    from evensky.replication.stages.fnl import highest_fitted_k
+
+    return highest_fitted_k(results.config)
 
 
 def _clipped(results: Results, cap: str, run: str) -> int:
@@ -210,6 +236,11 @@ _QUANTITIES.update(
         "offset": (_first_bin_offset, ",.0f"),
         "slope": (lambda r, mocks, i: r.bias_line("NGC", mocks, int(i) - 1).slope, ".2f"),
         "intercept": (lambda r, mocks, i: r.bias_line("NGC", mocks, int(i) - 1).intercept, ",.0f"),
+        # Beyond the paper
+        "weight-rms": (lambda r, cap, run: _relative_rms(_weights(r, cap, run)[0]), ".2%"),
+        "weight-error": (lambda r, cap, run: _relative_rms(np.divide(*_weights(r, cap, run))), ".2%"),
+        "fnl": (_fnl, "s"),
+        "fnl-kmax": (_fnl_kmax, ".2g"),
         # The offline tier
         "poisson-mocks": (lambda r, test, which: _statistic(r.read("offline", "NGC")[test], which), "chi2"),
         "simulated-p": (lambda r, test, run: r.score(test, "NGC", run).p_value, ".3f"),

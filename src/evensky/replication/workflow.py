@@ -20,6 +20,7 @@ from evensky.replication.results import QUINTILES, Results
 from evensky.replication.runs import (
     ADOPTED,
     COMPARED,
+    FITTED,
     RUNS,
     TEMPLATE_SETS,
     WEIGHTS,
@@ -35,7 +36,7 @@ FEWEST_NULL_MOCKS = mocks_needed(len(TEMPLATES) * diagnostics.SETTINGS.bins) + 1
 _USEFUL_NULL_MOCKS = 200
 _ARCHIVE = "data/simulated"
 _NORTHERN_SPECTRA = tuple(run for run in RUNS if RUNS[run].templates and not run.startswith("high-z"))
-_SPECTRA = {"NGC": ("standard", *_NORTHERN_SPECTRA), "SGC": ("standard", "network")}
+_SPECTRA = {"NGC": ("standard", *_NORTHERN_SPECTRA), "SGC": ("standard", "network", "default")}
 
 
 def open_workflow(path: StrPath, *, mocks: int | None = None, engine: str | None = None) -> Workflow:
@@ -53,7 +54,9 @@ def open_workflow(path: StrPath, *, mocks: int | None = None, engine: str | None
     if engine is not None:
         if engine not in ("auto", "cpu", "keras"):
             raise InputError(f"There is no engine {engine!r}. Choose auto, cpu or keras.")
-        config = config.model_copy(update={"fit": Training(**config.fit.model_dump() | {"engine": engine})})
+        config = config.model_copy(
+            update={"fit": Training.model_validate(config.fit.model_dump() | {"engine": engine})}
+        )
     _check_mocks(config, Path(path))
     return workflow(config)
 
@@ -169,7 +172,7 @@ def _analysis(inputs: Inputs, cap: Cap) -> Iterator[Step]:
         if run.templates:
             settings = run_settings(config, run)
             yield stage(
-                fit[0],
+                f"fits/{name}",
                 partial(fits.store_fit, cap, run),
                 (sample, templates),
                 fit=settings
@@ -194,9 +197,10 @@ def _analysis(inputs: Inputs, cap: Cap) -> Iterator[Step]:
         yield stage(f"mocks/{cap}-{which}", action, needs, count=count, **mocks.mock_settings(config, which))
     files = dict.fromkeys([*_files(inputs, cap, "clustering"), *_files(inputs, cap, "released_spectrum")])
     needs = (*files, f"spectra/{cap}-network", f"mocks/{cap}-null")
-    yield stage(
-        f"models/{cap}", partial(spectra.store_models, cap), needs, f_nl=spectra.F_NL, p=spectra.MERGER_P
-    )
+    model = {"f_nl": spectra.F_NL, "p": spectra.MERGER_P, "constraints": ("global", "radial")}
+    yield stage(f"models/{cap}", partial(spectra.store_models, cap), needs, **model)
+    needs = (f"models/{cap}", *names("spectra", [cap], FITTED), *names("mocks", [cap], ("null", "treated")))
+    yield stage(f"fnl/{cap}", partial(_store_posteriors, cap), needs)
     if config.simulated and cap == "NGC":
         needs = (
             sample,
@@ -254,6 +258,12 @@ def _fetch(name: str, job: Job) -> None:
 
 def _make_templates(cap: Cap, job: Job) -> None:
     job.inputs.make_templates(cap)
+
+
+def _store_posteriors(cap: Cap, job: Job) -> None:
+    from evensky.replication.stages.fnl import store_posteriors
+
+    store_posteriors(cap, job)
 
 
 def _draw(name: str, job: Job) -> None:

@@ -45,7 +45,7 @@ def fnl(results: Results) -> Table:
     ]
     words = (
         "The median of f_NL and its 68% interval, from the monopole up to k = {fnl-kmax} h/Mpc, with the "
-        "window and both integral constraints. Only the last row allows for the power that the weights remove."
+        "window and both integral constraints. Only the last row allows for what the weights remove."
     ) + (" The simulated survey has f_NL = 0." if results.config.simulated else "")
     header = ("Weights", *(f"{cap}, p = 1" for cap in CAPS), "Joint, p = 1", "Joint, p = 1.6")
     return Table(caption(results, words), header, rows, "lrrrr")

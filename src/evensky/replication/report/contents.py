@@ -8,7 +8,7 @@ from evensky.replication.figures import FIGURES
 from evensky.replication.inputs import CAPS, substitutes
 from evensky.replication.published import Tier, published_text
 from evensky.replication.regression import Outcome
-from evensky.replication.report import departures, table1, table2
+from evensky.replication.report import beyond, departures, table1, table2
 from evensky.replication.report.table import Row, Table, caption
 from evensky.replication.results import Results
 from evensky.replication.runs import COMPARED
@@ -21,7 +21,7 @@ TABLES = {"table1": table1.TABLE, "table2": table2.TABLE}
 class Contents:
     captions: dict[str, str]
     tables: dict[str, Table]
-    """The paper's two, then "sounder", "tiers", and one for each tier that has a place in this report."""
+    """The paper's two, then "sounder", "tiers", "methods", "fnl", and one for each tier that is reported."""
     lists: dict[str, dict[str, str]]
     """Headed paragraphs: "substitutes", "code" and "paper"."""
 
@@ -30,6 +30,7 @@ def contents(results: Results) -> Contents:
     found = regression.outcomes([results])
     tables = {name: table.make(results) for name, table in TABLES.items()}
     tables |= {"sounder": _sounder(results), "tiers": _tiers(found)}
+    tables |= {"methods": beyond.methods(results), "fnl": beyond.fnl(results)}
     tiers = [tier for tier in regression.TIERS if results.config.simulated or tier != "offline"]
     tables |= {tier: _comparison(results, found, tier) for tier in tiers}
     stand_ins = {

@@ -7,7 +7,7 @@ import numpy as np
 
 from evensky import power
 from evensky.arrays import Floats
-from evensky.mocks.overcorrection import Response, calibrated_response
+from evensky.mocks.overcorrection import Response, paired_loss
 from evensky.mocks.overcorrection_modes import Tracers
 from evensky.mocks.overcorrection_monopole import (
     HIGHEST_FITTED_K,
@@ -19,12 +19,11 @@ from evensky.mocks.overcorrection_monopole import (
 from evensky.replication.config import Config
 from evensky.replication.inputs import Cap, Sample
 from evensky.replication.results import Results
-from evensky.replication.runs import spectrum_settings
+from evensky.replication.runs import FITTED, spectrum_settings
 from evensky.replication.steps import Job
 from evensky.theory.linear import PLANCK2018, linear_power
 from evensky.theory.posterior import Posterior, Priors, fnl_posterior
 
-TREATMENTS = ("standard", "network", "default")
 CORRECTED = "corrected"
 """The network's spectrum, with the loss that the network causes in the contaminated mocks."""
 P_VALUES = ("1", "1.6")
@@ -54,7 +53,7 @@ def _uncorrected(cap: Cap, run: str, results: Results) -> CalibratedMonopole:
         random_noise=randoms,
         global_share=view["view/global"],
         response=Response(np.eye(bins), np.zeros(bins)),
-        mock_total=mocks.mean(axis=0) + objects + randoms,
+        mock_total=mocks.mean(axis=0) + _mock_noise(cap, results),
         covariance=np.cov(mocks.T),
         mocks=len(mocks),
         seen=SeenModel(*seen, linear=linear_power(PLANCK2018)),
@@ -65,22 +64,30 @@ def _uncorrected(cap: Cap, run: str, results: Results) -> CalibratedMonopole:
 def highest_fitted_k(config: Config) -> float:
     """No further than the mesh reaches, or than a simulated field follows the model."""
     settings = spectrum_settings(config)
-    limits = [HIGHEST_FITTED_K, np.pi * np.min(np.divide(settings.nmesh, settings.boxsize))]
+    limits = [HIGHEST_FITTED_K, np.pi * np.min(np.array(settings.nmesh) / np.array(settings.boxsize))]
     return float(min(*limits, 2.5 / config.simulation.cell if config.simulation else np.inf))
 
 
 def _corrected(cap: Cap, results: Results) -> CalibratedMonopole:
     """Both mocks of a pair have shuffled randoms, so the radial constraint is no part of the loss."""
     plain = _uncorrected(cap, "network", results)
-    truth, treated = (each + plain.noise for each in results.paired_monopoles(cap, "contaminated-network"))
-    response = calibrated_response(plain.response.matrix, truth, treated)
-    error = np.var(treated - truth @ response.matrix.T, axis=0, ddof=1) / len(truth)
-    return replace(plain, response=response, covariance=plain.covariance + np.diag(error))
+    noise = _mock_noise(cap, results)
+    loss = paired_loss(*(each + noise for each in results.paired_monopoles(cap, "contaminated-network")))
+    response = replace(plain.response, matrix=np.diag(1 - loss.share))
+    error = plain.mock_total * loss.error / (1 - loss.share)
+    return replace(plain, response=response, covariance=plain.covariance + np.diag(error**2))
+
+
+def _mock_noise(cap: Cap, results: Results) -> float:
+    """The data's shot noise, but for the few randoms of simulated mocks. A network absorbs theirs too."""
+    objects, randoms = results.read("models", cap)["view/noise"]
+    simulation = results.config.simulation
+    return objects + (objects / simulation.mock_randoms if simulation else randoms)
 
 
 def store_posteriors(cap: Cap, job: Job) -> None:
     results, arrays = Results(job.workflow, job.available), {}
-    monopoles = {run: _uncorrected(cap, run, results) for run in TREATMENTS}
+    monopoles = {run: _uncorrected(cap, run, results) for run in FITTED}
     for name, monopole in (monopoles | {CORRECTED: _corrected(cap, results)}).items():
         for p in P_VALUES:
             found = fnl_posterior([monopole.region()], p=float(p), points=(121, 41, 11))

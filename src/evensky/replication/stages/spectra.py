@@ -41,13 +41,15 @@ def store_models(cap: Cap, job: Job) -> None:
 
     The first bin, where the radial integral constraint is largest, is left out.
     """
+    from evensky.replication.stages.fnl import survey_view
     from evensky.theory.likelihood import Region
     from evensky.theory.posterior import best_fit
 
     sample = job.inputs.clustering(cap)
     estimator = power.Estimator(sample.randoms, spectrum_settings(job.config))
     spectrum = estimator.measure(sample.data)
-    matrix = power.window_matrix(estimator.window(spectrum), spectrum)
+    window = estimator.window(spectrum)
+    matrix = power.window_matrix(window, spectrum)
     assert sample.data.fkp is not None and sample.data.nbar is not None
     weight = sample.data.fkp_weight * sample.data.imaging_weight * sample.data.fkp * sample.data.nbar
     redshift = float(np.average(np.asarray(sample.data.redshift), weights=weight))
@@ -67,7 +69,8 @@ def store_models(cap: Cap, job: Job) -> None:
     released = job.inputs.released_spectrum(cap)
     job.write(
         {"k": spectrum.k[used], "f_nl": F_NL, "monopoles": monopoles, "redshift": redshift, **fitted}
+        | survey_view(sample, spectrum, window)
         | ({"released": released[:2]} if released else {}),
-        "Window-convolved monopoles (f_NL, bin), and the parameters fitted at f_NL = 0. For DR16, the k and "
-        "monopole that the authors released.",
+        "Window-convolved monopoles (f_NL, bin), the parameters fitted at f_NL = 0, and the window. For "
+        "DR16, the k and monopole that the authors released.",
     )
