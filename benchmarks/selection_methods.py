@@ -86,9 +86,8 @@ def main():
         straight = [case.response == "linear" for case in CASES]
         print(f"\nDefault over preset: {np.mean(ours.mean(axis=1) / preset.mean(axis=1)):.2f} on average")
         print(f"Default less preset, at worst: {gap.max():+.1f} standard errors")
-        print(
-            f"Default over linear on linear truths: {ours[straight].mean(axis=1) / linear[straight].mean(axis=1)}"
-        )
+        ratios = ours[straight].mean(axis=1) / linear[straight].mean(axis=1)
+        print(f"Default over linear on linear truths: {ratios.round(2)}")
 
 
 if __name__ == "__main__":

@@ -6,7 +6,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from evensky.errors import InputError
 from evensky.io.models import load_model, save_model
-from evensky.io.sysnet import SysnetTable, read_sysnet_table, write_sysnet_table
 from evensky.selection import fit_selection, fit_settings
 
 METHODS = ["additive", "network", "linear", "binned"]
@@ -73,13 +72,6 @@ def test_a_mistake_is_named_and_leaves_nothing(evensky, table, tmp_path, spoil, 
     outcome = evensky("fit", tmp_path / "table.fits", "--out", tmp_path / "out", *options)
     assert (outcome.status, message in outcome.err) == (2, True)
     assert [path.name for path in tmp_path.iterdir()] == ["table.fits"]
-
-
-def test_a_written_table_reads_back(table, tmp_path):
-    original = SysnetTable(*(table[name].data for name in ("hpix", "features", "label", "fracgood")))
-    write_sysnet_table(tmp_path / "table.fits", original)
-    for written, read in zip(original, read_sysnet_table(tmp_path / "table.fits"), strict=True):
-        assert_array_equal(written, read)
 
 
 def saved_model(table, path, **settings):

@@ -36,7 +36,14 @@ def mock(
     threads: Threads = None,
 ) -> None:
     """Write simulated catalogues and randoms that `evensky run` and `evensky power` read."""
-    given = {"seed": seed, "bias": bias, "f_nl": f_nl, "p": p, "cell": cell, "shuffle": shuffle}
+    given: dict[str, Any] = {
+        "seed": seed,
+        "bias": bias,
+        "f_nl": f_nl,
+        "p": p,
+        "cell": cell,
+        "shuffle": shuffle,
+    }
     given |= {"randoms": None if randoms == "none" else randoms, "randoms_per_object": randoms_per_object}
     map_keys = {"column": column, "ordering": ordering and ordering.lower(), "frame": frame and frame.lower()}
     if (survey is None) == (footprint is None):

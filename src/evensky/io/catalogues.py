@@ -94,7 +94,7 @@ class _File:
     def pages(self, number: int, extra: Sequence[str], size: int) -> Iterator[CataloguePage]:
         faults, start = _Faults(), 0
         for page in self.table.pages([*self.numeric, *self.cuts, *extra], size):
-            rows = start + np.arange(len(page[self.roles["ra"]]))
+            rows: Ints = start + np.arange(len(page[self.roles["ra"]]))
             start += len(rows)
             page, rows = self._selected(page, rows)
             objects = self._objects(page, rows, faults)
@@ -115,10 +115,11 @@ class _File:
         keep = np.ones(len(rows), dtype=bool)
         for name, cut in self.cuts.items():
             keep &= cut.keeps(self.table, name, page[name])
-        if self.redshift and (name := self.roles.get("redshift")):
+        if self.redshift and "redshift" in self.roles:
+            redshift = page[self.roles["redshift"]]
             # Compared at the stored precision, so that a float32 0.8 is not above 0.8.
-            in_range = (page[name] > self.redshift[0]) & (page[name] < self.redshift[1])
-            keep &= in_range | ~np.isfinite(page[name])
+            in_range = (redshift > self.redshift[0]) & (redshift < self.redshift[1])
+            keep &= in_range | ~np.isfinite(redshift)
         if keep.all():
             return page, rows
         chosen = np.flatnonzero(keep)

@@ -1,7 +1,8 @@
 """SYSNet's two files: the pixel table that it reads, and the predictions that it writes."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +12,8 @@ from evensky.io.atomic import StrPath
 from evensky.io.tables import open_table, write_table
 
 
-class SysnetTable(NamedTuple):
+@dataclass(frozen=True)
+class SysnetTable:
     """The columns `hpix`, `features`, `label` and `fracgood`. The file states no nside, ordering or names."""
 
     pixels: Ints
@@ -32,16 +34,6 @@ def read_sysnet_table(path: StrPath) -> SysnetTable:
             f"{path}: {repeats:,} rows repeat a pixel of column {columns[0]}. Give each pixel one row."
         )
     return SysnetTable(pixels.astype(np.int64), templates.reshape(len(pixels), -1), count, exposure)
-
-
-def write_sysnet_table(path: StrPath, table: SysnetTable) -> None:
-    """Write SYSNet's input."""
-    floats = {"features": table.templates, "label": table.count, "fracgood": table.exposure}
-    write_table(
-        path,
-        {name: np.asarray(values, np.float64) for name, values in floats.items()}
-        | {"hpix": table.pixels.astype(np.int64)},
-    )
 
 
 def write_sysnet_predictions(path: StrPath, pixels: Ints, members: Floats, header: Mapping[str, Any]) -> None:

@@ -134,7 +134,7 @@ class Results(Stages):
         nside = self.config.pixels.nside
         ratio = coarser_ratio(nside, pixels, quasars, randoms, min(_MAP_NSIDE, nside // 2))
         rows = np.searchsorted(ratio.pixels, parents(nside, pixels, ratio.nside))
-        return ratio, np.bincount(rows, randoms)
+        return ratio, np.bincount(rows, randoms).astype(np.float64)
 
     def _numbers(self, cap: str, which: str) -> Floats:
         return self.read("mocks", cap, which)["numbers"]

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_limits
 
 from evensky.errors import InputError, suggestion
@@ -150,6 +149,6 @@ class Job(Stages):
     def inputs(self) -> Inputs:
         return Inputs(self.config, self.progress)
 
-    def write(self, arrays: Mapping[str, ArrayLike], contents: str) -> None:
+    def write(self, arrays: Mapping[str, Any], contents: str) -> None:
         """Write the step's stage. `contents` tells whoever opens it what the arrays are."""
         write_stage(self.step.target, arrays, self.workflow.about(self.step) | {"contents": contents})

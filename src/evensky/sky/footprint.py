@@ -29,6 +29,11 @@ class Footprint:
     names: tuple[str, ...]
     fkp_coverage: Floats | None = None
 
+    @property
+    def complete(self) -> Bools:
+        """The pixels in which every template has a value."""
+        return np.asarray(np.isfinite(self.templates).all(axis=1))
+
     def rows(self, objects: Objects) -> Ints:
         """The row of each object's pixel, or -1 outside the footprint."""
         return pixel_rows(self.pixels, objects.pixels(self.nside))
@@ -77,6 +82,7 @@ def pixel_table(objects: Objects, footprint: Footprint, *, exposure: Exposure = 
     """
     rows = footprint.rows(objects)
     number = footprint.sums(rows)
+    per_pixel: Floats
     if exposure == "rezaie2021":
         weighted = footprint.sums(rows, objects.fkp_weight)
         mean_weight = np.divide(weighted, number, out=np.ones_like(number), where=weighted > 0)

@@ -61,7 +61,7 @@ class SampleSky:
 
     @staticmethod
     def of(part: Part, observed: Footprint, method: Method) -> "SampleSky":
-        complete = np.isfinite(observed.templates).all(axis=1)
+        complete = observed.complete
         footprint = observed if complete.all() else observed.take(complete)
         maps = (footprint.templates, method.random_map(footprint), method.tests)
         cross = cross_test(footprint.nside, footprint.pixels, *maps)

@@ -50,7 +50,8 @@ def _connect(cluster: str) -> Any:
 def on_cluster(task: Task, names: Sequence[str], cluster: str) -> Generator[tuple[str, Outcome]]:
     """Each mock's outcome as it finishes. Dask itself runs again the mocks of a worker that is lost."""
     plugin_name = f"evensky-{uuid.uuid4().hex}"
-    waiting, running = iter(names), {}
+    waiting = iter(names)
+    running: dict[Any, Any] = {}
     with _connect(cluster) as client:
         client.register_plugin(_Prepared(task), name=plugin_name)
         finished = as_completed(loop=client.loop)

@@ -45,14 +45,14 @@ def review_models(
     reviews = []
     for done, adopted in enumerate(analysis.samples):
         progress("Other methods", done, len(analysis.samples))
-        scores = {method.fit.method: _score(adopted, adopted)}
+        scores: dict[str, MethodScore] = {method.fit.method: _score(adopted, adopted)}
         for fit in (fit for fit in _QUICK if fit.method != method.fit.method):
             with suppress(InputError):
                 other = clean_sample(observation, adopted.sky, replace(method, fit=fit), threads, silent)
                 scores[fit.method] = _score(other, adopted)
         model, templates = adopted.fit.model, adopted.sky.footprint.with_templates(method.fitted).templates
         importance = model.importance(templates, threads=threads)
-        reviews.append(ModelReview(importance, model.uncertainty(templates, threads=threads), {**scores}))
+        reviews.append(ModelReview(importance, model.uncertainty(templates, threads=threads), scores))
     progress("Other methods", len(reviews), len(reviews))
     return tuple(reviews)
 

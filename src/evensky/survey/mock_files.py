@@ -45,7 +45,7 @@ def find_mocks(data: StrPath, randoms: StrPath | None = None) -> dict[str, MockF
         paired = _numbered(Path(randoms or data), randoms=True) if randoms or data.is_dir() else {}
         if randoms and not paired:
             raise InputError(f"There are no randoms for the mocks at {randoms}. Check the path.")
-        if len(paired) == 1 and _shared(*paired.values(), [*found.values()]):
+        if len(paired) == 1 and _shared(next(iter(paired.values())), [*found.values()]):
             paired = dict.fromkeys(found, *paired.values())
     if paired and (lacking := [path for number, path in found.items() if number not in paired]):
         raise InputError(

@@ -87,7 +87,7 @@ def _write_calibration(folder: Path, run: Run, calibration: Calibration, about: 
     write_losses(folder / LOSSES, {"k": spectrum.k} | calibration.losses, meaning)
 
 
-def _write_weights(path: Path, run: Run, header: dict[str, object]) -> None:
+def _write_weights(path: Path, run: Run, header: dict[str, str | bool]) -> None:
     """WEIGHT is the first column, which healpy reads. With several samples it is their mean in each pixel."""
     samples, sums = run.analysis.samples, PixelSums(2)
     for sample in samples:
@@ -109,7 +109,7 @@ def _write_weights(path: Path, run: Run, header: dict[str, object]) -> None:
     write_map(path, samples[0].weights.nside, sums.pixels, columns, header=header | cards)
 
 
-def _write_randoms(folder: Path, run: Run, header: dict[str, object], progress: Progress) -> None:
+def _write_randoms(folder: Path, run: Run, header: dict[str, str | bool], progress: Progress) -> None:
     if not (randoms := run.inputs.randoms):
         return
     names = _numbered("randoms", len(randoms.tables))

@@ -108,12 +108,14 @@ def _opposite_widest_gap(ra: Floats) -> float:
 
 def points(axes: Axes, x: Floats, y: Floats, errors: Floats | None, colour: str, **style: Any) -> None:
     """Joined points with error bars."""
-    axes.errorbar(x, y, errors, **{"color": colour, "marker": "o", "elinewidth": 0.8} | style)
+    look: dict[str, Any] = {"color": colour, "marker": "o", "elinewidth": 0.8}
+    axes.errorbar(x, y, errors, **look | style)
 
 
 def band(axes: Axes, x: Floats, mean: Floats | float, scatter: Floats, **style: Any) -> None:
     """A grey band of one standard deviation about a mean."""
-    axes.fill_between(x, mean - scatter, mean + scatter, **{"color": NEUTRAL, "alpha": 0.25, "lw": 0} | style)
+    look: dict[str, Any] = {"color": NEUTRAL, "alpha": 0.25, "lw": 0}
+    axes.fill_between(x, mean - scatter, mean + scatter, **look | style)
 
 
 def zero_line(axes: Axes) -> None:

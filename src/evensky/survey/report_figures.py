@@ -1,5 +1,7 @@
 """The figures of a run's report."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -18,7 +20,7 @@ TEST_NAMES = {"density": "mean density", "cross": "cross-spectrum"}
 SHOWN_BINS = 12
 
 _WIDTH = 10.0
-_STAGES = {
+_STAGES: dict[str, tuple[str, dict[str, Any]]] = {
     BEFORE: (plots.BEFORE, {"label": "before", "markerfacecolor": "white"}),
     DELIVERED: (plots.DELIVERED, {"label": "as delivered", "marker": "s", "lw": 0.8, "markersize": 3}),
     AFTER: (plots.AFTER, {"label": "after"}),

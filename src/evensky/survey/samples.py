@@ -80,7 +80,7 @@ def checked_sample(
     for (name, template), values in zip(survey.templates.items(), observed.templates.T, strict=True):
         label = f"The template {name!r} ({template.file_for(part.region) or template.average}){where}"
         check_template(label, values, observed.coverage, max_missing=template.max_missing)
-    complete = np.isfinite(observed.templates).all(axis=1)
+    complete = observed.complete
     lacking = int(np.count_nonzero(~complete[rows[rows >= 0]]))
     if lacking == np.count_nonzero(rows >= 0):
         raise InputError(

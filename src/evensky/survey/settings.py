@@ -215,7 +215,7 @@ class Survey(Section):
             return values
         if preset not in PRESETS:
             raise ValueError(f"there is no preset {preset!r}. {suggestion(preset, PRESETS)}")
-        rows = {"weights": WEIGHT_PRESETS, "tests": TEST_PRESETS, "power": POWER_PRESETS}
+        rows: dict[str, Any] = {"weights": WEIGHT_PRESETS, "tests": TEST_PRESETS, "power": POWER_PRESETS}
         bases = {name: row[preset].model_dump(exclude_unset=True) for name, row in rows.items()}
         return values | {
             name: base | given

@@ -31,20 +31,20 @@ def fit_table(
     if keras and settings.method != "network":
         raise InputError("Only a network can be exported to Keras. Add --method network.")
     check_outputs([Path(out) / name for name in (PREDICTIONS, MODEL, KERAS_MODEL)], [table])
-    pixels, templates, count, exposure = read_sysnet_table(table)
-    available = range(templates.shape[1])
+    rows = read_sysnet_table(table)
+    available = range(rows.templates.shape[1])
     axes = list(axes or available)
     if not set(axes) <= set(available):
         raise InputError(f"{table} has features 0 to {available[-1]}, so the axes cannot be {axes}.")
     names = [f"features[{axis}]" for axis in axes]
     try:
         fit = fit_selection(
-            templates[:, axes],
-            count,
-            exposure,
+            rows.templates[:, axes],
+            rows.count,
+            rows.exposure,
             settings,
             names=names,
-            pixels=pixels,
+            pixels=rows.pixels,
             threads=threads,
             progress=progress,
         )
@@ -54,7 +54,7 @@ def fit_table(
     members = fit.members if fit.history else fit.members.repeat(2, axis=1)
     with atomic_files(out, marker=PREDICTIONS, stale=[KERAS_MODEL]) as draft:
         write_sysnet_predictions(
-            draft / PREDICTIONS, pixels, members, {"SETTINGS": settings.model_dump_json()}
+            draft / PREDICTIONS, rows.pixels, members, {"SETTINGS": settings.model_dump_json()}
         )
         save_model(draft / MODEL, fit.model)
         if keras:

@@ -93,7 +93,7 @@ class Region:
         best_noise = np.tensordot(flat, shapes, axes=1) / precision
         shapes = shapes - flat[:, None, None] * best_noise
         # The triangular factor gives chi-squared as a sum of squares, without cancellation.
-        triangles = np.linalg.qr(shapes.transpose(2, 0, 1), mode="r")
+        triangles = np.asarray(np.linalg.qr(shapes.transpose(2, 0, 1), mode="r"))
 
         terms = np.insert(model_terms(f_nl, bias, p), 0, -1, axis=-1)
         residuals = terms @ triangles.reshape(-1, terms.shape[-1]).T

@@ -120,7 +120,9 @@ def _explore(
 ) -> tuple[list[Floats], list[Bools], Floats]:
     """The axes (f_NL, then each region's b and sigma), where each one matters, and f_NL's ln posterior."""
     sizes = [points[0], *points[1:] * len(regions)]
-    axes = [np.linspace(low, high, size) for (low, high), size in zip(ranges, sizes, strict=True)]
+    axes: list[Floats] = [
+        np.linspace(low, high, size) for (low, high), size in zip(ranges, sizes, strict=True)
+    ]
     grids = [
         region.log_likelihood(axes[0], bias, sigma, p, noise)
         for region, bias, sigma in zip(regions, axes[1::2], axes[2::2], strict=True)

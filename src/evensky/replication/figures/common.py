@@ -53,7 +53,7 @@ POWER_UNIT = r"[$10^4\,h^{-3}\mathrm{Mpc}^3$]"
 NATIVE_BELOW = 0.02
 """Bins of k are merged only above this."""
 
-_STYLE: dict[str, Any] = {
+_STYLE: dict[Any, Any] = {
     "font.family": "STIXGeneral",
     "mathtext.fontset": "stix",
     "font.size": 9.5,

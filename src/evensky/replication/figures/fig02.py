@@ -32,7 +32,7 @@ def draw(figure: Figure, results: Results) -> None:
     change = standard.values - network.resampled(standard.nside, standard.pixels)
     reach = np.nanpercentile(np.abs(change), 98)
     panels = (
-        (standard.values, "viridis", np.percentile(standard.values, [5, 95]), "Standard"),
+        (standard.values, "viridis", tuple(np.percentile(standard.values, [5, 95])), "Standard"),
         (change, "PuOr_r", (-reach, reach), "Standard \N{MINUS SIGN} network"),
     )
     view = SkyView(standard.nside, standard.pixels, centre=_CENTRE, width=1500)

@@ -1,5 +1,7 @@
 """Figure 8: the trends with the five fitted templates, before and after each treatment."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -21,7 +23,7 @@ def _panel(axes: Axes, results: Results, cap: str, template: str) -> None:
         shift = (0, -0.012, 0.012)[place] * np.ptp(centres)
         line = "-" if run == "before" else "none"
         axes.errorbar(centres + shift, contrast, errors, ls=line, elinewidth=0.7, ms=3, **style)
-        where = {"transform": axes.transAxes, "ha": "center", "va": "top"}
+        where: dict[str, Any] = {"transform": axes.transAxes, "ha": "center", "va": "top"}
         chi2 = text(results, f"trend {cap} {template} {run}")
         axes.text(0.2 + 0.32 * place, 0.96, chi2, color=style["color"], size=8, **where)
     zero_line(axes)

@@ -1,6 +1,7 @@
 """Figures 9 and 10: a test's total chi-squared in five sets of mocks, and in the data."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -47,7 +48,7 @@ def _panel(axes: Axes, test: Test, cap: str, results: Results) -> float:
     edges = np.arange(everything.min() - width / 2, everything.max() + width, width)
     shares = {mocks: np.histogram(values, edges)[0] / len(values) for mocks, values in scores.items()}
     for mocks, share in shares.items():
-        look = {"fill": True, "alpha": 0.3, "lw": 0} if mocks == "null" else {"lw": 1.1}
+        look: dict[str, Any] = {"fill": True, "alpha": 0.3, "lw": 0} if mocks == "null" else {"lw": 1.1}
         axes.stairs(share, np.exp(edges), **common.MOCKS[mocks], **look)
     for run, chi2 in data.items():
         style = common.TREATMENTS[run]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -29,6 +30,8 @@ CORRECTED = "corrected"
 P_VALUES = ("1", "1.6")
 _GRID = np.linspace(*Priors().f_nl, 2001)
 
+_SEEN = ("window", "model_k", "noise_kept", "redshift")
+
 
 def survey_view(sample: Sample, spectrum: power.Spectrum, window: power.Window) -> dict[str, Floats]:
     """How the cap sees a model under both integral constraints, as arrays for its `models` stage."""
@@ -37,14 +40,14 @@ def survey_view(sample: Sample, spectrum: power.Spectrum, window: power.Window) 
     tracers = Tracers(points.positions, points.completeness, weight, np.zeros((len(points), 1)))
     free, removed = seen_model(window, spectrum, [tracers], linear_power(PLANCK2018))
     seen = free.with_radial_constraint(removed, spectrum.k)
-    arrays = {name: getattr(seen, name) for name in ("window", "model_k", "noise_kept", "redshift")}
+    arrays = {name: getattr(seen, name) for name in _SEEN}
     arrays |= {"edges": spectrum.edges, "noise": noise_parts(spectrum), "global": removed.global_noise}
     return {f"view/{name}": values for name, values in arrays.items()}
 
 
 def _uncorrected(cap: Cap, run: str, results: Results) -> CalibratedMonopole:
     view, mocks = results.read("models", cap), results.mock_values(cap, "null", "monopole")
-    seen = (view[f"view/{name}"] for name in ("window", "model_k", "noise_kept", "redshift"))
+    seen: dict[str, Any] = {name: view[f"view/{name}"] for name in _SEEN}
     (objects, randoms), bins = view["view/noise"], mocks.shape[1]
     return CalibratedMonopole(
         edges=view["view/edges"],
@@ -56,7 +59,7 @@ def _uncorrected(cap: Cap, run: str, results: Results) -> CalibratedMonopole:
         mock_total=mocks.mean(axis=0) + _mock_noise(cap, results),
         covariance=np.cov(mocks.T),
         mocks=len(mocks),
-        seen=SeenModel(*seen, linear=linear_power(PLANCK2018)),
+        seen=SeenModel(**seen, linear=linear_power(PLANCK2018)),
         kmax=highest_fitted_k(results.config),
     )
 

@@ -97,7 +97,7 @@ def _knots(quantiles: Floats) -> Floats:
 
 def _unit(values: Floats, mass: Floats) -> Floats:
     centred = values - mass @ values
-    return centred / max(np.sqrt(mass @ centred**2), 1e-300)
+    return centred / max(float(mass @ centred**2) ** 0.5, 1e-300)
 
 
 def _components(length: float, count: int, line: Floats, mass: Floats) -> Floats:
