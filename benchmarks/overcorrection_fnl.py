@@ -139,11 +139,12 @@ def main():
     with progress_bars() as progress:
         survey = options.data / "sdss_quasars" / "ngc.toml"
         run = run_survey(survey, options.work / "run", changes, threads=options.workers, progress=progress)
-        sets = {f_nl: fresh_mocks(run, f_nl, options, progress) for f_nl in F_NL}
     calibration = read_calibration(options.work / "run" / CALIBRATION)
     cases = {TRUE: without_cleaning(calibration, run.mocks), DEPROJECTED: calibration}
     found = []
-    for f_nl, mocks in sets.items():
+    for f_nl in F_NL:
+        with progress_bars() as progress:
+            mocks = fresh_mocks(run, f_nl, options, progress)
         print(f"\nf_NL = {f_nl}, {len(mocks[TRUE][0])} simulated mocks")
         monopole_bias(calibration, mocks, run.analysis.spectra[AFTER].k)
         found.append(fnl_bias(cases, mocks, f_nl))

@@ -1,6 +1,6 @@
 """The power that each method removes from uncontaminated mocks. All of it is simulated.
 
-python benchmarks/overcorrection_loss.py DATA WORK [--mocks 100] [--methods default linear rezaie2021]
+python benchmarks/overcorrection_loss.py DATA WORK [--mocks 100] [--methods default rezaie2021]
 
 Mocks have the footprint, n(z), three fitted templates and default bins of DATA/sdss_quasars/ngc.toml, at
 nside 128. Every method cleans the same mocks.
@@ -28,7 +28,6 @@ CHEAP = {
 }
 METHODS = {
     "default": {},
-    "linear": {"fit": {"method": "linear"}},
     "rezaie2021": {"fit": {"preset": "rezaie2021"}, "weights": {"clip": [0.5, 2], "keep_total": False}},
 }
 
@@ -51,6 +50,10 @@ def spectra(options, name):
     return spectrum.k, *(campaign.stack(result_key(NULL, stage, POWER)) for stage in (BEFORE, AFTER))
 
 
+def mean(values):
+    return f"{values.mean():.0f} +- {values.std(ddof=1) / len(values) ** 0.5:.0f}"
+
+
 def ratio(above, below):
     """The ratio of two means over the same mocks, with its standard error."""
     value = above.mean() / below.mean()
@@ -67,14 +70,18 @@ def main():
     parser.add_argument("--methods", nargs="+", choices=METHODS, default=list(METHODS))
     parser.add_argument("--workers", type=int)
     options = parser.parse_args()
-    removed = {}
+    removed, first = {}, None
     for name in options.methods:
         k, before, after = spectra(options, name)
+        first = before if first is None else first
+        # The randoms follow each method's weights in redshift, so the two differ a little.
+        if np.corrcoef(first[:, 1], before[:, 1])[0, 1] < 0.99:
+            parser.error("the methods' stored results are not of the same mocks; use a new WORK folder")
         removed[name] = (before - after)[:, :BINS].sum(axis=1)
-        print(f"{name}: share of the power removed from {len(before)} simulated mocks")
+        print(f"{name}: the power removed from {len(before)} simulated mocks, in (Mpc/h)^3")
         for index in range(2 * BINS):
-            print(f"  k = {k[index]:.4f}  {ratio((before - after)[:, index], before[:, index])}")
-        print(f"  first {BINS} bins  {ratio(removed[name], before[:, :BINS].sum(axis=1))}")
+            print(f"  k = {k[index]:.4f}  {mean((before - after)[:, index])}")
+        print(f"  first {BINS} bins  {mean(removed[name])}")
     for name in removed.keys() - {"rezaie2021"} if "rezaie2021" in removed else ():
         print(f"{name} over rezaie2021, first {BINS} bins: {ratio(removed[name], removed['rezaie2021'])}")
 
