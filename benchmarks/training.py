@@ -9,22 +9,13 @@ import time
 from itertools import pairwise
 
 import numpy as np
+from yardsticks import matrix_product_rate
 
 from evensky.resources import thread_count
 from evensky.selection import fit_selection, fit_settings
 
 PAPER_PIXELS = 237_681
 SYSNET_NANOSECONDS = 18_300  # per training row and epoch, measured on a core with a rate of 97 GFLOP/s
-
-
-def matrix_product_rate():
-    """Float32 operations a second on all cores, at best."""
-    matrix, seconds = np.random.default_rng(0).random((3000, 3000), np.float32), []
-    for _ in range(5):
-        start = time.perf_counter()
-        matrix @ matrix
-        seconds.append(time.perf_counter() - start)
-    return 2 * 3000**3 / min(seconds)
 
 
 def table(pixels, templates):

@@ -19,3 +19,13 @@ def fft_seconds(threads=2, size=512):
         plan.execute()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def matrix_product_rate():
+    """Float32 operations a second on all cores, at best."""
+    matrix, seconds = np.random.default_rng(0).random((3000, 3000), np.float32), []
+    for _ in range(5):
+        start = time.perf_counter()
+        matrix @ matrix
+        seconds.append(time.perf_counter() - start)
+    return 2 * 3000**3 / min(seconds)

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from evensky import __version__
-from evensky.errors import InputError
+from evensky.errors import refuse_newer_format
 from evensky.io.atomic import StrPath, atomic_file, check_outputs
 
 FORMAT_VERSION = 1
@@ -62,14 +62,6 @@ def _differences(old: Any, new: Any, name: str = "") -> list[str]:
     ]
 
 
-def _check_version(path: Path, version: int) -> None:
-    if version > FORMAT_VERSION:
-        raise InputError(
-            f"{path} has format {version}, and this evensky reads up to {FORMAT_VERSION}. "
-            "Upgrade evensky, or use another folder."
-        )
-
-
 class CampaignStore:
     """The results that belong to one fingerprint. A mock's `stamp` stands for inputs that it alone has."""
 
@@ -98,7 +90,7 @@ class CampaignStore:
             version, fingerprint = int(contents[_VERSION_KEY]), contents["fingerprint"]
         except (FileNotFoundError, ValueError, KeyError, TypeError):
             return None
-        _check_version(path, version)
+        refuse_newer_format(path, version, FORMAT_VERSION)
         return fingerprint
 
     def path(self, name: str, stamp: str = "") -> Path:
@@ -118,5 +110,5 @@ class CampaignStore:
             version = int(result.pop(_VERSION_KEY))
         except (FileNotFoundError, zipfile.BadZipFile, ValueError, KeyError, EOFError):
             return None
-        _check_version(path, version)
+        refuse_newer_format(path, version, FORMAT_VERSION)
         return result

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from evensky import __version__
-from evensky.errors import InputError
+from evensky.errors import InputError, refuse_newer_format
 from evensky.io.atomic import check_outputs
 from evensky.io.tables import table_writer
 from evensky.sky import Objects
@@ -44,10 +44,7 @@ def _listed(index: Path) -> list[str]:
         kind = None
     if kind != _KIND:
         raise InputError(f"{index} was not written by evensky. Choose an empty folder.")
-    if version > FORMAT_VERSION:
-        raise InputError(
-            f"{index} has format {version}, and this evensky reads up to {FORMAT_VERSION}. Upgrade it."
-        )
+    refuse_newer_format(index, version, FORMAT_VERSION)
     return files
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from astropy.io import fits
 
 from evensky import __version__
-from evensky.errors import InputError
+from evensky.errors import InputError, refuse_newer_format
 from evensky.io.atomic import StrPath, atomic_file
 from evensky.selection.additive.fit import AdditiveModel
 from evensky.selection.model import LinearModel, NetworkModel, SelectionModel
@@ -41,14 +41,14 @@ def load_model(path: StrPath) -> SelectionModel:
         warnings.simplefilter("error", fits.verify.AstropyUserWarning)  # a bad checksum, or a short file
         try:
             with fits.open(file, memmap=False, checksum=True) as units:
-                version = units[0].header["MODELVER"]
-                if version <= FORMAT_VERSION:
-                    return _model(units)
+                refuse_newer_format(path, units[0].header["MODELVER"], FORMAT_VERSION)
+                return _model(units)
+        except InputError:
+            raise
         except (OSError, KeyError, ValueError, Warning) as error:
             raise InputError(
                 f"{path} is not an evensky selection model, or is damaged ({error}). Fit it again."
             ) from None
-    raise InputError(f"{path} has model format {version}, newer than this evensky reads. Upgrade evensky.")
 
 
 def _model(units: Any) -> SelectionModel:

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from pydantic import BaseModel
 
-from evensky.errors import InputError
+from evensky.errors import InputError, refuse_newer_format
 from evensky.io.atomic import StrPath
 from evensky.photoz.coverage import TrainingCoverage
 from evensky.photoz.density_network import DensityNetwork
@@ -56,13 +56,14 @@ def write_model(folder: Path, model: PhotozModel) -> None:
 def _description(path: Path) -> _Description:
     try:
         values = json.loads(path.read_bytes())
-        if values["format"] <= FORMAT:
-            return _Description.model_validate(values)
+        refuse_newer_format(path, values["format"], FORMAT)
+        return _Description.model_validate(values)
+    except InputError:
+        raise
     except (ValueError, KeyError, TypeError):
         raise InputError(
             f"{path} is damaged, or not a model's description. Copy or train it again."
         ) from None
-    raise InputError(f"{path} was written by a newer evensky, in a newer format. Upgrade evensky.")
 
 
 def read_model(folder: StrPath) -> PhotozModel:

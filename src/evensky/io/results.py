@@ -10,7 +10,7 @@ import numpy as np
 
 from evensky import __version__
 from evensky.arrays import Floats
-from evensky.errors import InputError
+from evensky.errors import InputError, refuse_newer_format
 from evensky.io.atomic import StrPath, atomic_file
 
 SUMMARY = "summary.json"
@@ -44,11 +44,7 @@ def read_summary(path: StrPath) -> dict[str, Any]:
         kind = None
     if kind != _KIND:
         raise InputError(f"{path} is not the summary of an evensky run. Move it, or use another folder.")
-    if version > FORMAT_VERSION:
-        raise InputError(
-            f"{path} has format {version}, and this evensky reads up to {FORMAT_VERSION}. "
-            "Upgrade evensky, or use another folder."
-        )
+    refuse_newer_format(path, version, FORMAT_VERSION)
     return contents
 
 

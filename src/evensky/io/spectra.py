@@ -10,7 +10,7 @@ import numpy as np
 
 from evensky import __version__
 from evensky.arrays import Floats
-from evensky.errors import InputError
+from evensky.errors import InputError, refuse_newer_format
 from evensky.io.atomic import StrPath, atomic_file
 from evensky.power import PowerSettings, Spectrum, Window
 
@@ -81,19 +81,11 @@ def _write_hdf5(path: StrPath, spectrum: Spectrum, header: Mapping[str, Any]) ->
             pole["meta/ell"] = ell
 
 
-def _check_version(path: StrPath, header: Mapping[str, Any]) -> None:
-    if header["format_version"] > FORMAT_VERSION:
-        raise InputError(
-            f"{path} has format {header['format_version']}, and this evensky reads up to {FORMAT_VERSION}. "
-            "Upgrade evensky."
-        )
-
-
 def _read_text(path: StrPath) -> tuple[dict[str, Any], Floats]:
     lines = Path(path).read_text(encoding="utf-8-sig").splitlines()
     entries = [line[2:].partition(" = ") for line in lines if line.startswith("# ")]
     header = {name: json.loads(value) for name, equals, value in entries if equals}
-    _check_version(path, header)
+    refuse_newer_format(path, header["format_version"], FORMAT_VERSION)
     return header, np.loadtxt(lines, ndmin=2).T
 
 
@@ -102,7 +94,7 @@ def _read_hdf5(path: StrPath) -> tuple[dict[str, Any], Floats]:
 
     with h5py.File(path) as file:
         header = json.loads(file.attrs["evensky"])
-        _check_version(path, header)
+        refuse_newer_format(path, header["format_version"], FORMAT_VERSION)
         poles = [file[str(ell)] for ell in header["ells"]]
         columns = [poles[0]["k"], poles[0]["nmodes"], *(pole["value"] for pole in poles)]
         return header | {"edges": poles[0]["k_edges"][()]}, np.array(columns)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from evensky import __version__
-from evensky.errors import InputError
+from evensky.errors import InputError, refuse_newer_format
 from evensky.io.atomic import atomic_file
 
 FORMAT_VERSION = 1
@@ -31,11 +31,7 @@ class Stage:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.about: dict[str, Any] = json.loads(str(self[_ABOUT]))
-        if self.about["format"] > FORMAT_VERSION:
-            raise InputError(
-                f"{path} has format {self.about['format']}, and this evensky reads up to {FORMAT_VERSION}. "
-                "Upgrade evensky, or delete the file to make it again."
-            )
+        refuse_newer_format(path, self.about["format"], FORMAT_VERSION)
 
     def __getitem__(self, name: str) -> Any:
         try:

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
-from evensky.errors import InputError, suggestion
+from evensky.errors import InputError, named_preset
 from evensky.theory.distances import REZAIE2021, Cosmology
 
 Cells = Annotated[int, Field(ge=8, le=2**16)]
@@ -81,15 +81,14 @@ def power_settings(preset: str | None = None, **changes: Any) -> PowerSettings:
 
     `omega_m` is short for a flat LCDM cosmology without radiation.
     """
-    if preset is not None and preset not in PRESETS:
-        raise InputError(f"There is no preset {preset!r}. {suggestion(preset, PRESETS)}")
+    base = {} if preset is None else named_preset(preset, PRESETS).model_dump()
     changes = {name: value for name, value in changes.items() if value is not None}
     if "nmesh" in changes and "cellsize" in changes:
         raise InputError("nmesh and cellsize both set the mesh. Give only one of them.")
     if "omega_m" in changes:
         changes["cosmology"] = {"omega_m": changes.pop("omega_m")}
     try:
-        return PowerSettings(**(PRESETS[preset].model_dump() if preset else {}) | changes)
+        return PowerSettings(**base | changes)
     except ValidationError as error:
         fault = error.errors()[0]
         names = [part for part in fault["loc"] if part in PowerSettings.model_fields | Cosmology.model_fields]

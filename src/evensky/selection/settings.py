@@ -12,7 +12,7 @@ from pydantic import (
     model_validator,
 )
 
-from evensky.errors import InputError, suggestion
+from evensky.errors import InputError, named_preset
 
 _Rate = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
@@ -65,9 +65,7 @@ PRESETS = {
 
 def fit_settings(preset: str | None = None, **changes: Any) -> FitSettings:
     """The defaults, or a preset, with every change that is not None applied."""
-    if preset is not None and preset not in PRESETS:
-        raise InputError(f"There is no preset {preset!r}. {suggestion(preset, PRESETS)}")
-    base = PRESETS[preset].model_dump(exclude_unset=True) if preset else {}
+    base = {} if preset is None else named_preset(preset, PRESETS).model_dump(exclude_unset=True)
     try:
         return FitSettings(**base | {name: value for name, value in changes.items() if value is not None})
     except ValidationError as error:

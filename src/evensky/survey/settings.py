@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
-from evensky.errors import suggestion
+from evensky.errors import named_preset, suggestion
 from evensky.io.atomic import StrPath
 from evensky.io.conventions import ColumnNames, Convention, Cut
 from evensky.io.maps import Ordering
@@ -181,10 +181,8 @@ class FitSection(FitSettings):
     def _over_preset(cls, values: Any) -> Any:
         if not isinstance(values, dict) or not isinstance(preset := values.get("preset"), str):
             return values
-        if preset not in PRESETS:
-            raise ValueError(f"there is no preset {preset!r}. {suggestion(preset, PRESETS)}")
         exposure = {"exposure": preset} if preset == "rezaie2021" else {}
-        return PRESETS[preset].model_dump(exclude_unset=True) | exposure | values
+        return named_preset(preset, PRESETS).model_dump(exclude_unset=True) | exposure | values
 
     @property
     def settings(self) -> FitSettings:
@@ -213,10 +211,8 @@ class Survey(Section):
     def _over_preset(cls, values: Any) -> Any:
         if not isinstance(values, dict) or not isinstance(preset := values.get("preset"), str):
             return values
-        if preset not in PRESETS:
-            raise ValueError(f"there is no preset {preset!r}. {suggestion(preset, PRESETS)}")
         rows: dict[str, Any] = {"weights": WEIGHT_PRESETS, "tests": TEST_PRESETS, "power": POWER_PRESETS}
-        bases = {name: row[preset].model_dump(exclude_unset=True) for name, row in rows.items()}
+        bases = {name: named_preset(preset, row).model_dump(exclude_unset=True) for name, row in rows.items()}
         return values | {
             name: base | given
             for name, base in (bases | {"fit": {"preset": preset}}).items()

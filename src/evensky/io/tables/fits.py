@@ -11,7 +11,7 @@ import numpy as np
 from astropy.io import fits
 from numpy.typing import NDArray
 
-from evensky.errors import InputError
+from evensky.errors import InputError, refuse_newer_format
 from evensky.io.tables.base import Page, Table, damaged, open_bytes
 from evensky.io.tables.records import BLOCK, COLUMN_KEYS, FORMAT_KEY, FORMAT_VERSION, TYPES, Column, Records
 
@@ -111,8 +111,7 @@ class FitsTable(Table):
             raise damaged(path, "its columns do not add up to its row length")
         if not zipped and (size := path.stat().st_size) < (end := self._start + _data_bytes(header)):
             raise damaged(path, f"it has {size:,} bytes, and its header promises {end:,}")
-        if header.get(FORMAT_KEY, 0) > FORMAT_VERSION:
-            raise InputError(f"{path} was written by a newer evensky, in a newer format. Upgrade evensky.")
+        refuse_newer_format(path, header.get(FORMAT_KEY, 0), FORMAT_VERSION)
 
     def _blocks(self, file: Any, rows: int) -> Iterator[NDArray[np.uint8]]:
         """The next `rows` rows as (row, byte) arrays, each of which overwrites the one before."""
