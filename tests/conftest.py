@@ -1,3 +1,4 @@
+import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,6 +8,7 @@ from hypothesis import settings
 from evensky.cli import main
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+PEER_FAULTS = tomllib.loads((Path(__file__).parent / "peer_faults.toml").read_text())
 
 settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
@@ -18,6 +20,16 @@ def shared_data():
     if not SHARED_DATA.is_dir():
         pytest.skip("needs the real and reference data in ../shared/data, which is absent")
     return SHARED_DATA
+
+
+def pytest_itemcollected(item):
+    if any(item.originalname in tests for tests in PEER_FAULTS.values()):
+        item.add_marker("peer_fault")
+
+
+@pytest.fixture
+def peer_faults():
+    return PEER_FAULTS
 
 
 @dataclass

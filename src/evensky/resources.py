@@ -1,6 +1,7 @@
-"""The cores and memory that this process may use."""
+"""The cores, memory and disk that this process may use."""
 
 import os
+import shutil
 from pathlib import Path
 
 import psutil
@@ -33,4 +34,19 @@ def require_memory(needed_bytes: float, job: str, remedy: str) -> None:
         raise InputError(
             f"{job} needs about {needed_bytes / 1e9:,.1f} GB of memory, and this machine has "
             f"{limit / 1e9:,.1f} GB. {remedy}"
+        )
+
+
+def existing_folder(path: Path) -> Path:
+    """The path itself, or the nearest above it that exists."""
+    return next(each for each in (path.absolute(), *path.absolute().parents) if each.exists())
+
+
+def require_disk(folder: Path, needed_bytes: float, files: str, remedy: str) -> None:
+    """Refuse files that would not fit in a folder, which need not exist yet."""
+    existing = existing_folder(folder)
+    if needed_bytes > (free := shutil.disk_usage(existing).free):
+        raise InputError(
+            f"{files} need {needed_bytes / 1e9:,.2f} GB, and {existing} has {free / 1e9:,.2f} GB free. "
+            + remedy
         )

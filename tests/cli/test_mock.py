@@ -40,7 +40,7 @@ def test_power_reads_the_mocks(tmp_path, evensky, made):
     mocks = find_mocks(tmp_path / "first")
     assert [files.randoms.name for files in mocks.values()] == ["mock_0000.ran.fits", "mock_0001.ran.fits"]
     files = mocks["mock_0001.dat.fits"]
-    assert Table.read(files.data).meta["SIMULATD"]
+    assert Table.read(files.data).meta["SIMULATE"]
     assert (
         evensky("power", files.data, files.randoms, "--out", tmp_path / "pk.txt", "--nmesh", 32).status == 0
     )
@@ -96,7 +96,7 @@ def test_a_survey_without_a_bias_gets_the_datas_own(tmp_path, evensky, made):
         == 0
     )
     index = json.loads((out / "mocks.json").read_text())
-    assert index["settings"]["bias"] == pytest.approx(2, abs=0.2)
+    assert index["settings"]["mocks"]["bias"] == pytest.approx(2, abs=0.2)
     assert index["files"] == ["contaminated/mock_0000.dat.fits", "mock_0000.dat.fits"]
 
 

@@ -245,3 +245,9 @@ def test_a_wrong_nbar_and_swapped_catalogues_raise_warnings(cuboid):
     )
     doubled = [replace(points, nbar=2 * points.nbar) for points in (data, randoms)]
     assert "nbar is not this sample's density" in measure_power(*doubled, SMALL).warnings[0]
+
+
+@pytest.mark.parametrize("precision", ["single", "double"])
+def test_modes_on_an_edge_are_counted_alike_at_either_precision(cuboid, precision):
+    settings = power_settings("rezaie2021", nmesh=32, precision=precision, ells=(0,))
+    assert measure_power(cuboid(300, 1), cuboid(1000, 2), settings).modes[:3].tolist() == [27, 224, 644]

@@ -7,7 +7,7 @@ import pytest
 from evensky.replication.report.latex import SOURCE, table_source
 from evensky.replication.report.table import Table
 
-AWKWARD = r"95% of a_b & {c} #1 $2 ~ ^ \input{x} [y]"
+AWKWARD = r"95% of a_b & {c} #1 $2 ~ ^ \input{x} [y] <b>_%$"
 
 
 def test_the_papers_prose_has_no_number_typed_in():

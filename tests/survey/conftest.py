@@ -49,3 +49,9 @@ def analysed():
         return SimpleNamespace(inputs=inputs, method=method, observation=observation, analysis=analysis)
 
     return run
+
+
+@pytest.fixture
+def no_report(monkeypatch):
+    """Drawing takes most of a small run's time."""
+    monkeypatch.setattr("evensky.survey.run.report_page", lambda *arguments: "")

@@ -28,12 +28,6 @@ def out(example, tmp_path_factory):
     return folder
 
 
-@pytest.fixture
-def no_report(monkeypatch):
-    """Drawing takes most of a small run's time."""
-    monkeypatch.setattr("evensky.survey.run.report_page", lambda *arguments: "")
-
-
 def test_the_catalogue_keeps_its_columns_and_its_weights_are_those_of_the_map_and_model(example, out):
     source, catalogue = fits.getdata(example.parent / "galaxies.fits"), fits.getdata(out / "catalogue.fits")
     assert catalogue.names == [*source.names, "WEIGHT_IMAGING"]

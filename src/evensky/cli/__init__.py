@@ -8,6 +8,7 @@ import typer
 
 from evensky import __version__
 from evensky.cli.download import download
+from evensky.cli.export import app as export
 from evensky.cli.fit import fit
 from evensky.cli.fnl import fnl
 from evensky.cli.lists import ListOptions
@@ -15,20 +16,24 @@ from evensky.cli.mock import mock
 from evensky.cli.photoz import app as photoz
 from evensky.cli.power import power
 from evensky.cli.replicate import replicate
-from evensky.cli.run import campaign, example, run
+from evensky.cli.run import campaign, check, run
+from evensky.cli.start import example, init
 from evensky.errors import InputError
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
 )
+app.command()(example)
+app.command(cls=ListOptions)(init)
+app.command()(check)
 app.command()(run)
 app.command()(campaign)
-app.command()(example)
 app.command(cls=ListOptions)(fit)
 app.command(cls=ListOptions)(power)
 app.command()(mock)
 app.command()(fnl)
 app.command()(download)
+app.add_typer(export, name="export")
 app.add_typer(replicate, name="replicate")
 app.add_typer(photoz, name="photoz")
 

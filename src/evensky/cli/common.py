@@ -2,13 +2,34 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Annotated
+from typing import Annotated, Any, get_args
 
 import typer
 
+from evensky.errors import InputError, suggestion
 from evensky.progress import Progress
 
 Threads = Annotated[int | None, typer.Option(min=1, help="Threads to use. [default: one per core]")]
+Weights = Annotated[str, typer.Option(help="Convention: auto, eboss, boss, desi or none.")]
+Columns = Annotated[list[str] | None, typer.Option(help="ROLE=NAME, as in redshift=ZSPEC fkp=W_OPT.")]
+
+
+def catalogue_options(weights: str, columns: list[str]) -> dict[str, Any]:
+    """The `weights` and `columns` that `open_catalogue` takes."""
+    from evensky.io.conventions import ColumnNames, Convention
+
+    if weights not in get_args(Convention):
+        raise InputError(
+            f"There is no weight convention {weights!r}. {suggestion(weights, get_args(Convention))}"
+        )
+    named: dict[str, Any] = {}
+    for role, _, name in (column.partition("=") for column in columns):
+        if role not in ColumnNames.model_fields or not name:
+            raise InputError(
+                f"--column takes ROLE=NAME, where ROLE is {', '.join(ColumnNames.model_fields)}."
+            )
+        named[role] = (*named.get(role, ()), name) if role == "weight" else name
+    return {"weights": weights, "columns": ColumnNames(**named)}
 
 
 @contextmanager

@@ -1,36 +1,19 @@
 """`evensky power`: the power spectrum multipoles of a catalogue."""
 
 from pathlib import Path
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
-from evensky.cli.common import Threads, progress_bars
-from evensky.errors import InputError, suggestion
+from evensky.cli.common import Columns, Threads, Weights, catalogue_options, progress_bars
+from evensky.errors import InputError
 
 
 def _one_or_three(values: list[Any] | None, option: str) -> Any:
     if values and len(values) not in (1, 3):
         raise InputError(f"{option} takes one value, or three for x, y and z, not {len(values)}.")
     return values[0] if values and len(values) == 1 else values or None
-
-
-def _catalogue_options(weights: str, columns: list[str]) -> dict[str, Any]:
-    from evensky.io.conventions import ColumnNames, Convention
-
-    if weights not in get_args(Convention):
-        raise InputError(
-            f"There is no weight convention {weights!r}. {suggestion(weights, get_args(Convention))}"
-        )
-    named: dict[str, Any] = {}
-    for role, _, name in (column.partition("=") for column in columns):
-        if role not in ColumnNames.model_fields or not name:
-            raise InputError(
-                f"--column takes ROLE=NAME, where ROLE is {', '.join(ColumnNames.model_fields)}."
-            )
-        named[role] = (*named.get(role, ()), name) if role == "weight" else name
-    return {"weights": weights, "columns": ColumnNames(**named)}
 
 
 def power(
@@ -54,8 +37,8 @@ def power(
     fkp_power: Annotated[float | None, Option(help="P0 for new FKP weights; 0 for none.")] = None,
     area: Annotated[float | None, Option(help="Square degrees, if n(z) must be estimated.")] = None,
     redshift: Annotated[tuple[float, float] | None, Option(help="Keep LOW < z < HIGH.")] = None,
-    weights: Annotated[str, Option(help="Convention: auto, eboss, boss, desi or none.")] = "auto",
-    column: Annotated[list[str] | None, Option(help="ROLE=NAME, as in redshift=ZSPEC fkp=W_OPT.")] = None,
+    weights: Weights = "auto",
+    column: Columns = None,
     cross: Annotated[Path | None, Option(help="A second catalogue, for a cross-spectrum.")] = None,
     cross_randoms: Annotated[list[Path] | None, Option(help="Its randoms. [default: RANDOMS]")] = None,
     window: Annotated[Path | None, Option(help="Also write the window multipoles to this text file.")] = None,
@@ -74,7 +57,7 @@ def power(
     changes |= {"assignment": assignment, "interlacing": interlacing, "precision": precision}
     changes |= {"omega_m": omega_m, "normalisation": normalisation, "fkp_power": fkp_power, "area": area}
     settings = power_settings(preset, **changes)
-    options = _catalogue_options(weights, column or [])
+    options = catalogue_options(weights, column or [])
     options |= {"redshift": redshift, "cross": cross, "cross_randoms": cross_randoms, "window": window}
     with progress_bars() as progress:
         spectrum = power_from_files(

@@ -1,5 +1,6 @@
 """Outputs that appear whole or not at all, and never in place of an input."""
 
+import errno
 import os
 import shutil
 import tempfile
@@ -8,8 +9,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from evensky.errors import InputError
+from evensky.resources import existing_folder
 
 StrPath = str | os.PathLike[str]
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def check_outputs(outputs: Iterable[StrPath], inputs: Iterable[StrPath] = ()) -> None:
@@ -20,7 +24,7 @@ def check_outputs(outputs: Iterable[StrPath], inputs: Iterable[StrPath] = ()) ->
             raise InputError(f"{output} is a folder, so a file cannot be written there. Choose another name.")
         if output.exists() and any(output.samefile(source) for source in sources):
             raise InputError(f"{output} is an input and would be overwritten. Choose another output.")
-        folder = next(parent for parent in output.absolute().parents if parent.exists())
+        folder = existing_folder(output.absolute().parent)
         if not folder.is_dir() or not os.access(folder, os.W_OK):
             raise InputError(
                 f"{output} cannot be written: {folder} is not a writable folder. Choose another."
@@ -30,17 +34,25 @@ def check_outputs(outputs: Iterable[StrPath], inputs: Iterable[StrPath] = ()) ->
 @contextmanager
 def _scratch(folder: Path) -> Iterator[Path]:
     """A hidden folder on the same file system as `folder`, so that renaming out of it is atomic."""
-    existing = next(path for path in (folder.absolute(), *folder.absolute().parents) if path.exists())
+    existing = existing_folder(folder)
     scratch = Path(tempfile.mkdtemp(prefix=".evensky-partial-", dir=existing))
     try:
         yield scratch
+    except OSError as error:
+        if error.errno not in _NO_ROOM:
+            raise
+        cause = f"{os.strerror(error.errno)} in {existing}. Free some space, or choose another output"
+        raise OSError(error.errno, cause) from error
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
 
 
-def _publish(draft: Path, path: Path) -> None:
+def _sync(draft: Path) -> None:
     with draft.open("rb") as file:
         os.fsync(file.fileno())
+
+
+def _publish(draft: Path, path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     draft.replace(path)
 
@@ -51,6 +63,7 @@ def atomic_file(path: StrPath) -> Iterator[Path]:
     path = Path(path)
     with _scratch(path.parent) as scratch:
         yield scratch / path.name
+        _sync(scratch / path.name)
         _publish(scratch / path.name, path)
 
 
@@ -64,10 +77,13 @@ def atomic_files(folder: StrPath, *, marker: str, stale: Iterable[str] = ()) -> 
     folder = Path(folder)
     with _scratch(folder) as scratch:
         yield scratch
+        drafts = [path for path in scratch.rglob("*") if path.is_file()]
+        # A network disk may report that it is full only now, so the earlier set stays until this has passed.
+        for draft in drafts:
+            _sync(draft)
         (folder / marker).unlink(missing_ok=True)
         for pattern in stale:
             for path in folder.glob(pattern):
                 path.unlink()
-        drafts = [path for path in scratch.rglob("*") if path.is_file()]
         for draft in sorted(drafts, key=lambda path: path == scratch / marker):
             _publish(draft, folder / draft.relative_to(scratch))

@@ -10,6 +10,7 @@ import numpy as np
 from evensky import __version__
 from evensky.arrays import Floats
 from evensky.io.atomic import StrPath, atomic_file
+from evensky.io.provenance import Provenance
 from evensky.io.stages import FORMAT_VERSION, Stage, write_stage
 from evensky.mocks.overcorrection import Response
 from evensky.mocks.overcorrection_monopole import CalibratedMonopole, SeenModel
@@ -25,11 +26,13 @@ def _plain_fields(kind: Any) -> list[str]:
     ]
 
 
-def write_calibration(path: Path, monopole: CalibratedMonopole) -> None:
+def write_calibration(path: Path, monopole: CalibratedMonopole, origin: Provenance) -> None:
     """Every array and number under its own name, with the linear spectrum, so that a fit needs no CAMB."""
     parts = (monopole, monopole.response, monopole.seen, monopole.seen.linear)
     arrays = {name: getattr(part, name) for part in parts for name in _plain_fields(part)}
-    write_stage(path, arrays, {"cosmology": monopole.seen.linear.cosmology.model_dump()})
+    write_stage(
+        path, arrays, {"cosmology": monopole.seen.linear.cosmology.model_dump(), "provenance": origin.record}
+    )
 
 
 def read_calibration(path: Path) -> CalibratedMonopole:

@@ -20,6 +20,7 @@ from pydantic import BaseModel
 from evensky import __version__
 from evensky.errors import refuse_newer_format
 from evensky.io.atomic import StrPath, atomic_file, check_outputs
+from evensky.io.provenance import digest
 
 FORMAT_VERSION = 1
 _INDEX, _VERSION_KEY = "campaign.json", "evensky_format"
@@ -38,8 +39,7 @@ def described(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [described(item) for item in value]
     if isinstance(value, Path):
-        with value.open("rb") as file:
-            return f"file {hashlib.file_digest(file, 'sha256').hexdigest()}"
+        return digest(value)
     if isinstance(value, np.ndarray) and not value.dtype.hasobject:
         return f"{value.dtype} {value.shape} {hashlib.sha256(value.tobytes()).hexdigest()}"
     if isinstance(value, np.generic):

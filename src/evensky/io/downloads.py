@@ -11,8 +11,9 @@ from typing import Any
 
 from evensky.errors import InputError
 from evensky.io.atomic import atomic_file
-from evensky.io.downloads_checks import digest, fault
+from evensky.io.downloads_checks import fault
 from evensky.io.manifest import FIRST_DOWNLOAD, Entry, Manifest, is_remote
+from evensky.io.provenance import digest
 from evensky.progress import Progress, silent
 
 _RECORD_FORMAT = 1

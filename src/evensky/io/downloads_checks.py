@@ -1,20 +1,13 @@
 """Whether a file is the one that a manifest describes."""
 
 import gzip
-import hashlib
 import zlib
 from pathlib import Path
 
 from evensky.io.manifest import Entry
+from evensky.io.provenance import digest
 
 _FITS_BLOCK = 2880
-
-
-def digest(path: Path, algorithm: str = "sha256") -> str:
-    """The checksum `ALGORITHM:HEX`. For `git` it is the blob id: SHA-1 of `blob SIZE\\0` and the content."""
-    start = hashlib.sha1(b"blob %d\0" % path.stat().st_size) if algorithm == "git" else hashlib.new(algorithm)
-    with path.open("rb") as file:
-        return f"{algorithm}:{hashlib.file_digest(file, lambda: start).hexdigest()}"
 
 
 def fault(path: Path, entry: Entry, checksum: str | None) -> str | None:

@@ -32,14 +32,26 @@ class StoredMap:
 
 def stored_map(path: Path, column: str | None) -> StoredMap:
     """Open one column of a map in FITS, HealSparse, Parquet, text or .npy form."""
-    kind = file_format(path)
-    if kind == "npy":
+    if file_format(path) == "npy":
         return _array(path)
-    if kind == "fits":
-        with open_bytes(path) as file:
-            if b"'HEALSPARSE'" in file.read(2 * 2880):
-                return _healsparse(path, column)
-    return _table(open_table(path), column)
+    return _healsparse(path, column) if _is_healsparse(path) else _table(open_table(path), column)
+
+
+def map_columns(path: Path) -> list[str]:
+    """The names of the maps in a file. A bare array has none."""
+    if file_format(path) == "npy":
+        return []
+    if _is_healsparse(path):
+        from astropy.io import fits
+
+        header = fits.getheader(path, 1)
+        return list(header["TTYPE*"].values()) if "PRIMARY" in header else []
+    return _value_columns(open_table(path))
+
+
+def _is_healsparse(path: Path) -> bool:
+    with open_bytes(path) as file:
+        return file_format(path) == "fits" and b"'HEALSPARSE'" in file.read(2 * 2880)
 
 
 def _array(path: Path) -> StoredMap:
@@ -47,8 +59,8 @@ def _array(path: Path) -> StoredMap:
         values = np.load(path, mmap_mode="r", allow_pickle=False).squeeze()
     except (ValueError, EOFError) as error:
         raise InputError(
-            f"{path} is truncated, gzipped or holds pickled objects ({error}). "
-            "Save a plain array with np.save."
+            f"{path} is truncated, gzipped or holds pickled objects ({error}). Save a plain array with "
+            "np.save; for weights from regressis, that is `PhotoWeight.load(FILE).map`."
         ) from None
     if values.ndim != 1 or values.dtype.kind not in "biuf":
         raise InputError(f"{path} has shape {values.shape} and type {values.dtype}. Save one row of numbers.")
@@ -56,9 +68,18 @@ def _array(path: Path) -> StoredMap:
     return StoredMap({}, len(values), False, lambda: ((None, values[i : i + PAGE_ROWS]) for i in starts))
 
 
-def _only(path: Path, columns: Sequence[str]) -> str:
+def _pixel_column(table: Table) -> str | None:
+    explicit = str(table.header.get("INDXSCHM", "")).upper() == "EXPLICIT"
+    return table.find(*_PIXEL_COLUMNS) or (table.columns[0] if explicit else None)
+
+
+def _value_columns(table: Table) -> list[str]:
+    columns = [name for name in table.columns if name != _pixel_column(table)]
     # A separator at the end of each line leaves a last column with no name.
-    columns = [name for name in columns if not re.fullmatch(r"col\d+", name)] or columns
+    return [name for name in columns if not re.fullmatch(r"col\d+", name)] or columns
+
+
+def _only(path: Path, columns: Sequence[str]) -> str:
     if not columns:
         raise InputError(f"{path} has pixel numbers but no column of values. Add one.")
     if len(columns) > 1:
@@ -70,10 +91,8 @@ def _only(path: Path, columns: Sequence[str]) -> str:
 
 
 def _table(table: Table, column: str | None) -> StoredMap:
-    index = table.find(*_PIXEL_COLUMNS)
-    if index is None and str(table.header.get("INDXSCHM", "")).upper() == "EXPLICIT":
-        index = table.columns[0]
-    name = table.require(column) if column else _only(table.path, [c for c in table.columns if c != index])
+    index = _pixel_column(table)
+    name = table.require(column) if column else _only(table.path, _value_columns(table))
     columns = [name, index] if index else [name]
     loaded = table.read(columns) if table.n_rows is None else None
     # A row may hold many pixels, as healpy's 1,024 do.

@@ -10,9 +10,10 @@ import numpy as np
 
 from evensky.arrays import Bools, Floats, Ints
 from evensky.errors import InputError
-from evensky.io.atomic import StrPath
+from evensky.io.atomic import StrPath, atomic_file
 from evensky.io.map_formats import StoredMap, stored_map
 from evensky.io.tables import write_table
+from evensky.resources import require_memory
 from evensky.sky.maps import SkyMap, has_value, overlapping
 from evensky.sky.pixels import FRAME_CODES, Frame, healpy, is_nside
 
@@ -109,8 +110,17 @@ def _stated(header: Mapping[str, Any], keys: tuple[str, ...], meanings: Mapping[
     return {meanings[text] for key in keys if (text := str(header.get(key)).strip().upper()) in meanings}
 
 
+def stated_settings(header: Mapping[str, Any]) -> dict[str, set[Any]]:
+    """The values that a header gives for the "nside", "ordering" and "frame": none, one or a conflict."""
+    return {
+        "nside": {int(text) for key in ("NSIDE", "HPXNSIDE") if (text := str(header.get(key))).isdigit()},
+        "ordering": _stated(header, ("ORDERING", "HPXNEST"), _ORDERINGS),
+        "frame": _stated(header, ("COORDSYS",), _FRAMES),
+    }
+
+
 def _nside(path: Path, stored: StoredMap, given: int | None) -> int:
-    stated = {int(text) for key in ("NSIDE", "HPXNSIDE") if (text := str(stored.header.get(key))).isdigit()}
+    stated = stated_settings(stored.header)["nside"]
     from_size = math.isqrt(stored.size // 12)
     if 12 * from_size**2 == stored.size and not stated and given is None:
         given = from_size
@@ -143,22 +153,31 @@ def open_map(
     `ordering`, `frame` and `nside` supply what the header lacks, and may not contradict it.
     `blank` is a value that means "none", as NaN, infinity, UNSEEN and the header's BAD_DATA always do.
     """
-    path = Path(path)
+    return map_file(Path(path), stored_map(Path(path), column), ordering, frame, nside, blank)
+
+
+def map_file(
+    path: Path,
+    stored: StoredMap,
+    ordering: Ordering | None = None,
+    frame: Frame | None = None,
+    nside: int | None = None,
+    blank: float | None = None,
+) -> MapFile:
+    """Settle what describes a stored map, from its header and the caller's settings."""
     if ordering not in (None, "ring", "nested") or frame not in (None, *FRAME_CODES):
         raise InputError(
             f"{path}: ordering is 'ring' or 'nested', and frame is one of {', '.join(FRAME_CODES)}."
         )
-    stored = stored_map(path, column)
     if stored.size == 0:
         raise InputError(f"{path} has no values. Check that it is the right file.")
     nside = _nside(path, stored, nside)
-    orderings = _stated(stored.header, ("ORDERING", "HPXNEST"), _ORDERINGS)
-    frames = _stated(stored.header, ("COORDSYS",), _FRAMES)
+    stated = stated_settings(stored.header)
     return MapFile(
         path,
         nside,
-        _settled(path, "ordering", orderings, ordering, '"ring" or "nested"'),
-        _settled(path, "frame", frames, frame, '"equatorial", "galactic" or "ecliptic"'),
+        _settled(path, "ordering", stated["ordering"], ordering, '"ring" or "nested"'),
+        _settled(path, "frame", stated["frame"], frame, '"equatorial", "galactic" or "ecliptic"'),
         tuple(value for value in (blank, stored.header.get("BAD_DATA")) if isinstance(value, int | float)),
         stored,
     )
@@ -167,6 +186,11 @@ def open_map(
 def read_map(path: StrPath, **settings: Any) -> SkyMap:
     """Read a whole map. The settings are those of `open_map`."""
     return open_map(path, **settings).read()
+
+
+def geometry_cards(nside: int, frame: Frame = "equatorial") -> dict[str, Any]:
+    """The header cards that give RING pixel numbers their meaning."""
+    return {"ORDERING": "RING", "NSIDE": int(nside), "COORDSYS": FRAME_CODES[frame]}
 
 
 def write_map(
@@ -179,6 +203,21 @@ def write_map(
     header: Mapping[str, Any] | None = None,
 ) -> None:
     """Write columns of values at RING pixels as a partial-sky HEALPix FITS file that healpy reads."""
-    cards = {"PIXTYPE": "HEALPIX", "ORDERING": "RING", "NSIDE": int(nside), "COORDSYS": FRAME_CODES[frame]}
-    cards |= {"INDXSCHM": "EXPLICIT", "OBJECT": "PARTIAL", **(header or {})}
+    cards = geometry_cards(nside, frame) | {
+        "PIXTYPE": "HEALPIX",
+        "INDXSCHM": "EXPLICIT",
+        "OBJECT": "PARTIAL",
+        **(header or {}),
+    }
     write_table(path, {"PIXEL": np.asarray(pixels, dtype=np.int64), **columns}, header=cards)
+
+
+def write_nested_array(path: StrPath, sky_map: SkyMap) -> None:
+    """Write a bare .npy array of the whole sky in NESTED order, with NaN where the map has no value."""
+    require_memory(96 * sky_map.nside**2, f"A full sky at nside {sky_map.nside}", "Use the FITS map.")
+    values = np.full(12 * sky_map.nside**2, np.nan)
+    values[healpy().ring2nest(sky_map.nside, sky_map.pixels)] = sky_map.values
+    with atomic_file(path) as draft, draft.open("wb") as file:
+        # np.save would hide the cause of a failed write.
+        np.lib.format.write_array_header_1_0(file, np.lib.format.header_data_from_array_1_0(values))
+        file.write(values.data)

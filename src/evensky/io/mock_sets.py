@@ -2,14 +2,14 @@
 
 import glob
 import json
-import shutil
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from evensky import __version__
 from evensky.errors import InputError, refuse_newer_format
 from evensky.io.atomic import check_outputs
+from evensky.io.provenance import Provenance
+from evensky.io.results import write_json
 from evensky.io.tables import table_writer
 from evensky.sky import Objects
 
@@ -48,32 +48,22 @@ def _listed(index: Path) -> list[str]:
     return files
 
 
-def require_disk(folder: Path, needed_bytes: float) -> None:
-    """Refuse a set that would not fit."""
-    existing = next(path for path in (folder.absolute(), *folder.absolute().parents) if path.exists())
-    if needed_bytes > (free := shutil.disk_usage(existing).free):
-        raise InputError(
-            f"These mocks need {needed_bytes / 1e9:,.1f} GB, and {existing} has {free / 1e9:,.1f} GB free. "
-            "Ask for fewer mocks, or fewer or no randoms."
-        )
-
-
 def write_mock(
     path: Path, parts: Iterable[tuple[Objects, Mapping[str, Any]]], header: Mapping[str, Any]
 ) -> None:
-    """RA, DEC and any Z and NZ of each part, with its further columns, under a header that says SIMULATD."""
+    """RA, DEC and any Z and NZ of each part, with its further columns."""
     units = {"RA": "deg", "DEC": "deg", "NZ": "h3 Mpc-3"}
-    with table_writer(path, header={"SIMULATD": True, **header}, units=units) as writer:
+    with table_writer(path, header=header, units=units) as writer:
         for objects, more in parts:
             radial = {} if objects.redshift is None else {"Z": objects.redshift, "NZ": objects.nbar}
             writer.write({"RA": objects.ra, "DEC": objects.dec, **radial, **more})
 
 
-def write_index(folder: Path, description: Mapping[str, Any]) -> None:
+def write_index(folder: Path, origin: Provenance) -> None:
     """List the mocks that are in the folder, with what made them."""
     files = sorted(
         path.relative_to(folder).as_posix() for pattern in _PATTERNS for path in folder.glob(pattern)
     )
-    contents = {"format": _KIND, "format_version": FORMAT_VERSION, "evensky_version": __version__}
-    contents |= {"simulated": True, **description, "files": files}
-    (folder / INDEX).write_text(json.dumps(contents, indent=1) + "\n", encoding="utf-8")
+    write_json(
+        folder / INDEX, {"format": _KIND, "format_version": FORMAT_VERSION, **origin.record, "files": files}
+    )

@@ -1,7 +1,9 @@
 """Selection models on disk: a FITS file with one image for each array, and JSON for the rest."""
 
+import io
 import json
 import warnings
+from collections.abc import Mapping
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -19,7 +21,7 @@ FORMAT_VERSION = 1
 _KINDS: dict[str, Any] = {"additive": AdditiveModel, "network": NetworkModel, "linear": LinearModel}
 
 
-def save_model(path: StrPath, model: SelectionModel) -> None:
+def save_model(path: StrPath, model: SelectionModel, header: Mapping[str, Any] | None = None) -> None:
     """Write a model to a FITS file."""
     values = {field.name: getattr(model, field.name) for field in fields(model)}
     arrays = {name: value for name, value in values.items() if isinstance(value, np.ndarray)}
@@ -30,9 +32,11 @@ def save_model(path: StrPath, model: SelectionModel) -> None:
     primary = fits.PrimaryHDU(np.frombuffer(json.dumps(description).encode(), np.uint8))
     kind = next(name for name, known in _KINDS.items() if type(model) is known)
     primary.header.update(CREATOR=f"evensky {__version__}", MODEL=kind, MODELVER=FORMAT_VERSION)
+    primary.header.update(header or {})
     images = [fits.ImageHDU(array.ravel(), name=name) for name, array in arrays.items()]
+    fits.HDUList([primary, *images]).writeto(contents := io.BytesIO(), checksum=True)
     with atomic_file(path) as draft:
-        fits.HDUList([primary, *images]).writeto(draft, checksum=True)
+        draft.write_bytes(contents.getbuffer())
 
 
 def load_model(path: StrPath) -> SelectionModel:

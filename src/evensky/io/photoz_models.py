@@ -4,12 +4,14 @@ import hashlib
 import io
 import json
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from pydantic import BaseModel
 
 from evensky.errors import InputError, refuse_newer_format
 from evensky.io.atomic import StrPath
+from evensky.io.provenance import Provenance
 from evensky.photoz.coverage import TrainingCoverage
 from evensky.photoz.density_network import DensityNetwork
 from evensky.photoz.model import Estimator, PhotozModel
@@ -29,9 +31,10 @@ class _Description(BaseModel):
     max_distance: float
     brightness: tuple[float, float]
     arrays_sha256: str
+    provenance: dict[str, Any]
 
 
-def write_model(folder: Path, model: PhotozModel) -> None:
+def write_model(folder: Path, model: PhotozModel, origin: Provenance) -> None:
     """Write the two files into a folder, such as the one that `atomic_files` yields."""
     estimator, coverage = model.estimator, model.coverage
     arrays: dict = {"colours": coverage.colours, "redshift": coverage.redshift}
@@ -49,6 +52,7 @@ def write_model(folder: Path, model: PhotozModel) -> None:
         max_distance=coverage.max_distance,
         brightness=coverage.brightness,
         arrays_sha256=hashlib.sha256((folder / ARRAYS).read_bytes()).hexdigest(),
+        provenance=origin.record,
     )
     (folder / DESCRIPTION).write_text(description.model_dump_json(indent=2) + "\n", "utf-8")
 

@@ -2,17 +2,19 @@
 
 from collections.abc import Iterable
 
-import h5py
 import numpy as np
 
-from evensky.io.atomic import StrPath, atomic_file
+from evensky.io.atomic import StrPath
+from evensky.io.hdf5 import hdf5_writer
+from evensky.io.provenance import Provenance
 from evensky.photoz.model import Prediction
 
 
-def write_qp(path: StrPath, pages: Iterable[Prediction], rows: int) -> None:
+def write_qp(path: StrPath, pages: Iterable[Prediction], rows: int, origin: Provenance) -> None:
     """Write one distribution for each of the pages' `rows` rows. qp itself would hold them all in memory."""
-    with atomic_file(path) as draft, h5py.File(draft, "w") as file:
+    with hdf5_writer(path) as file:
         file["meta/pdf_name"], file["meta/pdf_version"] = np.array([b"mixmod"]), np.array([0])
+        file.attrs["provenance"] = origin.text
         start = 0
         for page in pages:
             arrays = {

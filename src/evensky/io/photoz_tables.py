@@ -54,11 +54,6 @@ class KeepingNamesakes(Table):
         )
 
 
-def is_simulated(table: Table) -> bool:
-    """Whether the table's header says that it is not real data."""
-    return table.header.get("SIMULATE") is True
-
-
 def _column_and_element(table: Table, name: str) -> tuple[str, int | None]:
     """The table's spelling of a column, and the element if the name is like PSFMAG[2]."""
     if name.upper() in ADDED_COLUMNS and (original := table.find(name + _KEPT)):

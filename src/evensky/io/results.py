@@ -12,27 +12,22 @@ from evensky import __version__
 from evensky.arrays import Floats
 from evensky.errors import InputError, refuse_newer_format
 from evensky.io.atomic import StrPath, atomic_file
+from evensky.io.provenance import plain
 
 SUMMARY = "summary.json"
 FORMAT_VERSION = 1
 _KIND = "evensky run"
 
 
-def write_summary(path: StrPath, summary: Mapping[str, Any]) -> None:
+def write_json(path: StrPath, contents: Mapping[str, Any]) -> None:
     """Write strict JSON, in which arrays are lists and a value that is not finite is null."""
-    contents = {"format": _KIND, "format_version": FORMAT_VERSION, "evensky_version": __version__, **summary}
     with atomic_file(path) as draft:
-        draft.write_text(json.dumps(_plain(contents), indent=1, allow_nan=False) + "\n", encoding="utf-8")
+        draft.write_text(json.dumps(plain(contents), indent=1, allow_nan=False) + "\n", encoding="utf-8")
 
 
-def _plain(value: Any) -> Any:
-    if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
-    if isinstance(value, Mapping):
-        return {key: _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    return None if isinstance(value, float) and not np.isfinite(value) else value
+def write_summary(path: StrPath, summary: Mapping[str, Any]) -> None:
+    """Write JSON that states its kind and version."""
+    write_json(path, {"format": _KIND, "format_version": FORMAT_VERSION, **summary})
 
 
 def read_summary(path: StrPath) -> dict[str, Any]:
@@ -46,6 +41,13 @@ def read_summary(path: StrPath) -> dict[str, Any]:
         raise InputError(f"{path} is not the summary of an evensky run. Move it, or use another folder.")
     refuse_newer_format(path, version, FORMAT_VERSION)
     return contents
+
+
+def read_run_summary(folder: Path) -> dict[str, Any]:
+    """The summary in a folder that `evensky run` completed."""
+    if not (folder / SUMMARY).is_file():
+        raise InputError(f"{folder} is not a folder of `evensky run`: it has no {SUMMARY}. Give its --out.")
+    return read_summary(folder / SUMMARY)
 
 
 def earlier_outputs(folder: Path, inputs: Iterable[Path]) -> list[str]:

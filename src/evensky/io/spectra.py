@@ -12,6 +12,7 @@ from evensky import __version__
 from evensky.arrays import Floats
 from evensky.errors import InputError, refuse_newer_format
 from evensky.io.atomic import StrPath, atomic_file
+from evensky.io.hdf5 import hdf5_writer
 from evensky.power import PowerSettings, Spectrum, Window
 
 FORMAT_VERSION = 1
@@ -58,9 +59,7 @@ def write_spectrum(path: StrPath, spectrum: Spectrum, notes: Mapping[str, Any] |
 
 
 def _write_hdf5(path: StrPath, spectrum: Spectrum, header: Mapping[str, Any]) -> None:
-    import h5py
-
-    with atomic_file(path) as draft, h5py.File(draft, "w") as file:
+    with hdf5_writer(path) as file:
         file["name"], file["labels_names"] = "mesh2_spectrum_poles", "ells"
         file["labels_values"] = [str(ell) for ell in spectrum.ells]
         file.attrs["evensky"] = json.dumps(header, default=str)

@@ -3,13 +3,13 @@
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
-import numba
 import numpy as np
 from scipy.fft import ifft, irfft
 from scipy.ndimage import maximum_filter
 from threadpoolctl import ThreadpoolController
 
 from evensky.arrays import Floats, Ints
+from evensky.kernels import kernel
 from evensky.mocks.grid import Grid
 from evensky.mocks.lognormal import Amplitudes, directions
 
@@ -150,7 +150,7 @@ def _long_modes(
     return (along_x, along_y, real_z), amplitudes
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _accumulate(
     cells: Ints,
     origin: Floats,

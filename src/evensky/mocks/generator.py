@@ -8,6 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
+from evensky.arrays import Floats
 from evensky.errors import InputError
 from evensky.mocks.settings import MockSettings
 from evensky.resources import require_memory
@@ -17,6 +18,7 @@ Sampler = Callable[[float, np.random.Generator], Objects]
 """Draws a Poisson sample of one density field, with the given multiple of the survey's mean count."""
 
 BYTES_PER_OBJECT = 200
+_PAGE = 2**22
 
 
 class _Stream(IntEnum):
@@ -72,8 +74,7 @@ class MockGenerator(ABC):
 
         Shared randoms have the same angles for every mock, and the same redshifts too unless shuffled.
         """
-        own = self.settings.randoms == "own"
-        points = self._points(self._rng(_Stream.OWN_RANDOMS, number)) if own else self._shared_points
+        points = Objects.concatenate(Objects(**page) for page in self.random_pages(number))
         if not self.settings.shuffle or data.redshift is None or data.nbar is None:
             return points
         if len(data) == 0:
@@ -83,14 +84,22 @@ class MockGenerator(ABC):
         donors = self._rng(_Stream.RANDOM_REDSHIFTS, number).integers(len(data), size=len(points))
         return replace(points, redshift=data.redshift[donors], nbar=data.nbar[donors])
 
-    def _points(self, rng: np.random.Generator) -> Objects:
+    def random_pages(self, number: int) -> list[dict[str, Floats]]:
+        """The same randoms before any shuffling, as pages of the columns of `Objects` that they have."""
+        own = self.settings.randoms == "own"
+        return self._pages(self._rng(_Stream.OWN_RANDOMS, number)) if own else self._shared_pages
+
+    def _pages(self, rng: np.random.Generator) -> list[dict[str, Floats]]:
         size = max(round(self.settings.randoms_per_object * self.total), 1)
         require_memory(80 * size, f"A set of {size:,} randoms", "Lower `randoms_per_object`.")
-        return Objects(*uniform_points(self.coverage, size, rng))
+        return [self._points(min(_PAGE, size - start), rng) for start in range(0, size, _PAGE)]
+
+    def _points(self, size: int, rng: np.random.Generator) -> dict[str, Floats]:
+        return dict(zip(("ra", "dec"), uniform_points(self.coverage, size, rng), strict=True))
 
     @cached_property
-    def _shared_points(self) -> Objects:
-        return self._points(self._rng(_Stream.SHARED_RANDOMS, 0))
+    def _shared_pages(self) -> list[dict[str, Floats]]:
+        return self._pages(self._rng(_Stream.SHARED_RANDOMS, 0))
 
     def _rng(self, stream: _Stream, number: int) -> np.random.Generator:
         if number < 0:

@@ -14,7 +14,7 @@ from evensky.resources import require_memory
 # come from modes that are drawn apart from the box.
 _PADDING = 400.0
 _OUTLINE_NSIDE = 128
-_BYTES_PER_CELL = 45
+BYTES_PER_CELL = 45
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,32 +33,36 @@ class Grid:
         return self.origin + self.cell * cells
 
 
+class GridBox:
+    """The box for the RING `pixels` between the distances `near` and `far`, in Mpc/h. It is quick to find."""
+
+    def __init__(self, nside: int, pixels: Ints, near: float, far: float, cell: float) -> None:
+        outline, self.slack = _outline(nside, pixels)
+        # Longest axis first: the last axis has the real transform.
+        self.axes = np.linalg.eigh(np.cov(outline.T, bias=True))[1].T[::-1]
+        self.outline = outline @ self.axes.T
+        ends = np.concatenate([near * self.outline, far * self.outline])
+        margin = far * self.slack + cell * np.sqrt(3) / 2 + cell
+        self.low, high = ends.min(axis=0) - margin, ends.max(axis=0) + margin
+        self.spans = np.ceil((high - self.low) / cell).astype(int) + 1
+        self.padded = self.spans + max(int(np.ceil((_PADDING - 2 * margin) / cell)), 0) + 2
+        self.cells = float(np.prod(self.padded, dtype=float))
+        remedy = "Raise the mocks' `cell`, or narrow the redshift range."
+        require_memory(BYTES_PER_CELL * self.cells, f"A mock on cells of {cell:g} Mpc/h", remedy)
+
+
 def survey_grid(nside: int, pixels: Ints, near: float, far: float, cell: float) -> Grid:
     """The grid for the RING `pixels` between the distances `near` and `far`, in Mpc/h."""
-    outline, slack = _outline(nside, pixels)
-    half_diagonal = cell * np.sqrt(3) / 2
-    # Longest axis first: the last axis has the real transform.
-    axes = np.linalg.eigh(np.cov(outline.T, bias=True))[1].T[::-1]
-    turned = outline @ axes.T
-    ends = np.concatenate([near * turned, far * turned])
-    margin = far * slack + half_diagonal + cell
-    low, high = ends.min(axis=0) - margin, ends.max(axis=0) + margin
-    spans = np.ceil((high - low) / cell).astype(int) + 1
-    padding = max(int(np.ceil((_PADDING - 2 * margin) / cell)), 0) + 2
-    require_memory(
-        _BYTES_PER_CELL * float(np.prod(spans + padding, dtype=float)),
-        f"A mock on cells of {cell:g} Mpc/h",
-        "Raise the mocks' `cell`, or narrow the redshift range.",
-    )
-    nx, ny, nz = (next_fast_len(int(span) + padding, real=True) for span in spans)
+    box, half_diagonal = GridBox(nside, pixels, near, far, cell), cell * np.sqrt(3) / 2
+    nx, ny, nz = (next_fast_len(int(length), real=True) for length in box.padded)
 
     # The angle from each direction to the footprint, less what coarse pixels may have added to it.
     sky = np.transpose(hp.pix2vec(_OUTLINE_NSIDE // 2, np.arange(hp.nside2npix(_OUTLINE_NSIDE // 2))))
     reach = min(half_diagonal / max(near - half_diagonal, 1e-3), 2.0)
-    blur = slack + hp.max_pixrad(_OUTLINE_NSIDE // 2)
-    gap = KDTree(turned).query(sky, distance_upper_bound=2 * reach + blur)[0] - blur
-    cells = _touching(spans, low, cell, gap, near, far)
-    return Grid((nx, ny, nz), cell, low - cell, axes, cells + np.int16(1))
+    blur = box.slack + hp.max_pixrad(_OUTLINE_NSIDE // 2)
+    gap = KDTree(box.outline).query(sky, distance_upper_bound=2 * reach + blur)[0] - blur
+    cells = _touching(box.spans, box.low, cell, gap, near, far)
+    return Grid((nx, ny, nz), cell, box.low - cell, box.axes, cells + np.int16(1))
 
 
 def _outline(nside: int, pixels: Ints) -> tuple[Floats, float]:

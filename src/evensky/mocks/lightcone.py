@@ -1,6 +1,5 @@
 """Lognormal light-cone catalogues in redshift space."""
 
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -126,10 +125,10 @@ class LightconeMocks(MockGenerator):
         objects = Objects(ra, dec, redshift, nbar=density[kept])
         return objects.take(threshold[kept] < density[kept] * self.coverage.at(ra, dec, fill=0.0))
 
-    def _points(self, rng: np.random.Generator) -> Objects:
-        points = super()._points(rng)
+    def _points(self, size: int, rng: np.random.Generator) -> dict[str, Floats]:
+        points = super()._points(size, rng)
         if self.settings.shuffle:
             return points
-        redshift = self.redshifts.draw(len(points), self.cosmology, rng)
+        redshift = self.redshifts.draw(size, self.cosmology, rng)
         bins = np.searchsorted(self.redshifts.edges[1:-1], redshift, side="right")
-        return replace(points, redshift=redshift, nbar=self._density[bins + 1])
+        return points | {"redshift": redshift, "nbar": self._density[bins + 1]}

@@ -2,10 +2,10 @@
 
 import healpy as hp
 import numpy as np
-from numba import njit
 from scipy.special import sph_legendre_p_all
 
 from evensky.arrays import Floats, Ints
+from evensky.kernels import kernel
 
 _BLOCK = 256  # pixels whose phases and values stay in the first-level cache together
 
@@ -42,7 +42,7 @@ class LowMultipoles:
         return self.pixel_area * self._legendre.T[self._ring[rows], :, :, None] * waves[:, None]
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _add_ring_sums(maps: Floats, cos: Floats, sin: Floats, ring_bounds: Ints, sums: Floats) -> None:
     """sums[m, ring, 2 map + part] += f exp(-i m phi), stepping m by rotating each pixel's phase."""
     real, imaginary = np.empty(_BLOCK), np.empty(_BLOCK)

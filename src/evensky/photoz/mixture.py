@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
 from scipy.special import ndtr
 
 from evensky.arrays import Floats
+from evensky.kernels import kernel
 
 OUTLIER = 0.15
 """An estimate is an outlier if |z_phot - z| / (1 + z) is larger."""
@@ -79,12 +79,12 @@ def _mean_absolute(mean: Floats, sigma: Floats) -> Floats:
     return mean * (2 * ndtr(ratio) - 1) + sigma * math.sqrt(2 / math.pi) * np.exp(-(ratio**2) / 2)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _normal_cdf(value: float) -> float:
     return (value > 0) * 1.0 if abs(value) > 5.5 else 0.5 + 0.5 * math.erf(value * math.sqrt(0.5))
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _quantiles(weights: Floats, means: Floats, sigmas: Floats, probability: float) -> Floats:
     """Newton's method, which falls back on bisection whenever it leaves the bracket."""
     found = np.empty(len(weights), np.float32)
@@ -111,7 +111,7 @@ def _quantiles(weights: Floats, means: Floats, sigmas: Floats, probability: floa
     return found
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _utility(at: float, weights: Floats, means: Floats, sigmas: Floats) -> float:
     low, high = (at - OUTLIER) / (1 + OUTLIER), (at + OUTLIER) / (1 - OUTLIER)
     total = 0.0
@@ -126,7 +126,7 @@ def _utility(at: float, weights: Floats, means: Floats, sigmas: Floats) -> float
     return total
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _best(weights: Floats, means: Floats, sigmas: Floats) -> Floats:
     """Start at the best of the components' means, and climb in shrinking steps."""
     found = np.full(len(weights), np.nan, np.float32)

@@ -7,9 +7,9 @@ their leaves, and stores boxes and points axis by axis, so that nearly all the w
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-from numba import njit
 
 from evensky.arrays import Floats, Ints
+from evensky.kernels import kernel
 from evensky.resources import thread_count
 
 _LEAF = 64  # points in a leaf
@@ -81,7 +81,7 @@ def _tree_order(points: Floats, leaf: int = _LEAF) -> Ints:
     return order
 
 
-@njit(cache=True, nogil=True, fastmath=_FAST, inline="always")
+@kernel(fastmath=_FAST, inline="always")
 def _box_squares(boxes: Floats, query: Floats, out: Floats) -> None:
     """Squared distances from the query to boxes (low or high, axis, box)."""
     for box in range(len(out)):
@@ -93,7 +93,7 @@ def _box_squares(boxes: Floats, query: Floats, out: Floats) -> None:
             out[box] += gap * gap
 
 
-@njit(cache=True, nogil=True, fastmath=_FAST, inline="always")
+@kernel(fastmath=_FAST, inline="always")
 def _scan_leaf(
     leaves: Floats, group: int, leaf: int, query: Floats, squares: Floats, best: Floats, slots: Ints
 ) -> None:
@@ -124,7 +124,7 @@ def _scan_leaf(
                 best[place], slots[place] = square, (group * _GROUP + leaf) * _LEAF + point
 
 
-@njit(cache=True, nogil=True, fastmath=_FAST, inline="always")
+@kernel(fastmath=_FAST, inline="always")
 def _smallest(values: Floats) -> int:
     place = 0
     for other in range(1, len(values)):
@@ -133,7 +133,7 @@ def _smallest(values: Floats) -> int:
     return place
 
 
-@njit(cache=True, nogil=True, fastmath=_FAST)
+@kernel(fastmath=_FAST)
 def _search(
     group_boxes: Floats,
     leaf_boxes: Floats,

@@ -8,10 +8,10 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from evensky.arrays import Floats, Ints
 from evensky.errors import InputError
+from evensky.kernels import kernel
 from evensky.power.box import Box
 from evensky.power.settings import ASSIGNMENT_ORDERS, PowerSettings
 
@@ -19,7 +19,7 @@ _TIE = 1e-8
 _MOST_BINS = 20_000
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _count(x2: Floats, yz2: Floats, limits: Floats, out: Floats) -> None:
     """Add the number of modes and their summed |k| to `out`, whose first and last columns are no bins."""
     for across in yz2:
@@ -33,7 +33,7 @@ def _count(x2: Floats, yz2: Floats, limits: Floats, out: Floats) -> None:
             out[1, shell] += twins * np.sqrt(square)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _sum(first: Any, second: Any, x: Floats, yz: Floats, limits: Floats, n: int, out: Floats) -> None:
     """Add Re(first conj(second)) / k^n to `out`. `x` and `yz` hold squared wavenumbers and compensations."""
     middle = x.shape[1] - 1

@@ -12,10 +12,10 @@ from math import comb
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from evensky.arrays import Floats, Ints
+from evensky.kernels import kernel
 from evensky.power.bins import Bins
 from evensky.power.box import Region
 from evensky.power.fft import lines
@@ -28,7 +28,7 @@ _STAGE_BYTES = 550e6
 _MOST_PASSES = 8
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
+@kernel(error_model="numpy", fastmath=True)
 def _fill_z(field: Floats, across: Floats, z: Floats, nearest: float, out: Floats) -> None:
     """out[row, c] = F z^c / r^n, wrapped. `across` is x^2 + y^2. A node at the observer has no direction."""
     terms, length = out.shape[1], out.shape[2]
@@ -50,7 +50,7 @@ def _fill_z(field: Floats, across: Floats, z: Floats, nearest: float, out: Float
                 values[j] *= z[j]
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _fill_y(
     stage: Floats, first: int, plane: int, terms: Ints, scale: Floats, y: Floats, out: Floats
 ) -> None:
@@ -66,7 +66,7 @@ def _fill_y(
                 line[j - length] += factor * powers[j] * values[j]
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _combine(transformed: Floats, targets: Ints, powers: Ints, k: Floats, out: Floats) -> None:
     """out[row, target] = sum of k^power transformed[row, term], for modes -m to m. Power 0 comes first."""
     negative = k.shape[1] // 2 - 1

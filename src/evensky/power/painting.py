@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
+from numba import types
 from numba.extending import intrinsic
 
 from evensky.arrays import Floats, Ints
 from evensky.errors import InputError
+from evensky.kernels import kernel
 from evensky.power.box import Region, support
 from evensky.power.workers import in_threads
 
@@ -21,9 +22,9 @@ _TILE = 8
 
 
 @intrinsic
-def _add_row(typing: Any, nodes: Any, index: Any, factor: Any, shares: Any, kernel: Any) -> Any:
+def _add_row(typing: Any, nodes: Any, index: Any, factor: Any, shares: Any, unrolled: Any) -> Any:
     """nodes[index + k] += factor * shares[k], as one vector of 2 or 4. LLVM does not find this by itself."""
-    lanes = len(kernel) + len(kernel) % 2
+    lanes = len(unrolled) + len(unrolled) % 2
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         array, index, factor, shares, _ = arguments
@@ -39,10 +40,10 @@ def _add_row(typing: Any, nodes: Any, index: Any, factor: Any, shares: Any, kern
         address = builder.bitcast(start, row.as_pointer())
         builder.store(builder.fadd(builder.load(address, align=4), terms), address, align=4)
 
-    return types.void(nodes, index, factor, shares, kernel), emit
+    return types.void(nodes, index, factor, shares, unrolled), emit
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _sort(
     positions: Floats, weight: Floats, axes: Ints, place: Floats, tiles: int, starts: Ints, out: Floats
 ) -> bool:
@@ -69,7 +70,7 @@ def _sort(
     return True
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _spline(place: float, order: int) -> tuple[int, tuple[float, float, float, float]]:
     """The first node and the B-spline's share for it and the next ones."""
     node = int(place)
@@ -82,12 +83,12 @@ def _spline(place: float, order: int) -> tuple[int, tuple[float, float, float, f
     return node, (s * s * s / 6, 2 / 3 - t * t * (1 - t / 2), 2 / 3 - s * s * (1 - s / 2), t * t * t / 6)
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"})
+@kernel(fastmath={"contract"})
 def _paint(
-    mesh: Floats, points: Floats, starts: Ints, first: int, last: int, kernel: tuple[int, ...]
+    mesh: Floats, points: Floats, starts: Ints, first: int, last: int, unrolled: tuple[int, ...]
 ) -> None:
-    """Paint tiles `first` to `last`. The order is the length of `kernel`, so that the loops unroll."""
-    order = len(kernel)
+    """Paint tiles `first` to `last`. The order is the length of `unrolled`, so that the loops unroll."""
+    order = len(unrolled)
     grids, planes, rows, length = mesh.shape
     nodes = mesh.reshape(-1)
     for tile in range(first, last):
@@ -102,7 +103,7 @@ def _paint(
                     for i in range(order):
                         for j in range(order):
                             share = weight * share_a[i] * share_b[j]
-                            _add_row(nodes, corner + (i * rows + j) * length, share, share_c, kernel)
+                            _add_row(nodes, corner + (i * rows + j) * length, share, share_c, unrolled)
 
 
 class Painter:

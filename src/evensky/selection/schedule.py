@@ -1,9 +1,9 @@
 """The batches and learning rates of a training run."""
 
-import numba
 import numpy as np
 
 from evensky.arrays import Floats, Ints
+from evensky.kernels import kernel
 
 FIRST_CYCLE_EPOCHS = 10
 
@@ -23,7 +23,7 @@ def restart_rates(peak: float, minimum: float, epochs: int, batches: int) -> Flo
     return (minimum + (peak - minimum) * (1 + np.cos(np.pi * phase)) / 2).reshape(epochs, batches)
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel()
 def shuffle(order: Ints, seed: np.uint64, epoch: int) -> None:
     """Reorder fewer than 2^32 rows in place for an epoch: Fisher-Yates, driven by SplitMix64."""
     step = np.uint64(0x9E3779B97F4A7C15)

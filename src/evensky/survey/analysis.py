@@ -12,7 +12,7 @@ from evensky.progress import Progress, silent
 from evensky.selection import FitSettings, SelectionFit, fit_selection
 from evensky.selection.deprojection import remaining_trend
 from evensky.selection.weights import WeightMap, WeightSettings, weight_map
-from evensky.sky import Exposure, Footprint, Objects, pixel_rows, pixel_table
+from evensky.sky import Exposure, Footprint, Objects, PixelTable, pixel_rows, pixel_table
 from evensky.survey.random_pages import RandomPages, WeightedRandoms
 from evensky.survey.samples import Part
 
@@ -90,6 +90,8 @@ class Observation:
     seed: tuple[int, ...]
     true_weight: Floats | None = None
     """For a contaminated mock, one over the selection that it was given."""
+    delivered: Floats | None = None
+    """Imaging weights to test in place of the objects' own."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -182,6 +184,14 @@ def untreated_count(observation: Observation, sky: SampleSky, method: Method) ->
     return sky.footprint.sums(sky.footprint.rows(objects), method.object_weight(objects))
 
 
+def fitted_table(
+    objects: Objects, footprint: Footprint, fitted: tuple[str, ...], exposure: Exposure
+) -> PixelTable:
+    """What one sample's fit is given."""
+    exposed = footprint.with_templates(fitted).take(footprint.coverage > 0)
+    return pixel_table(objects, exposed, exposure=exposure)
+
+
 def clean_sample(
     observation: Observation, sky: SampleSky, method: Method, threads: int | None, progress: Progress
 ) -> CleanedSample:
@@ -189,8 +199,7 @@ def clean_sample(
     index = np.flatnonzero(sky.part.holds(observation.objects, observation.regions))
     objects = observation.objects.take(index)
     label = f" ({sky.part.name})" if len(observation.skies) > 1 else ""
-    exposed = sky.footprint.with_templates(method.fitted).take(sky.footprint.coverage > 0)
-    table = pixel_table(objects, exposed, exposure=method.exposure)
+    table = fitted_table(objects, sky.footprint, method.fitted, method.exposure)
     try:
         fit = fit_selection(
             table.templates,
@@ -209,8 +218,9 @@ def clean_sample(
     weights = _weights(sky.observed.with_templates(method.fitted), table.pixels, fit, pixels, weight, method)
     imaging = weights.at(pixels)
     stages = {BEFORE: weight, AFTER: weight * imaging}
-    if np.any(objects.imaging_weight != 1):
-        stages[DELIVERED] = weight * objects.imaging_weight
+    delivered = objects.imaging_weight if observation.delivered is None else observation.delivered[index]
+    if np.any(delivered != 1):
+        stages[DELIVERED] = weight * delivered
     rows = pixel_rows(sky.footprint.pixels, pixels)
     count = {stage: sky.footprint.sums(rows, values) for stage, values in stages.items()}
     squares = {stage: sky.footprint.sums(rows, values**2) for stage, values in stages.items()}

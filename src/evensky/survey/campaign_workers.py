@@ -53,6 +53,11 @@ class Execution(BaseModel):
             'give "local", "serial", a Dask address "tcp://HOST:PORT" or a scheduler file (.json)'
         )
 
+    def processes(self, worker_bytes: float) -> int:
+        """How many mocks this machine analyses at once, if each needs so much memory."""
+        affordable = max(int(memory_limit() / (_MEMORY_MARGIN * max(worker_bytes, 1))), 1)
+        return 1 if self.cluster == "serial" else self.workers or min(thread_count(), affordable)
+
 
 class Worker:
     """Prepares a task on first use, and turns an error in one mock into its reason."""
@@ -84,10 +89,8 @@ def outcomes(
 
         yield from on_cluster(task, names, execution.cluster)
         return
-    cores = thread_count()
-    affordable = max(int(memory_limit() / (_MEMORY_MARGIN * max(worker_bytes, 1))), 1)
-    workers = min(execution.workers or min(cores, affordable), len(names))
-    if execution.cluster == "serial" or workers == 1:
+    cores, workers = thread_count(), min(execution.processes(worker_bytes), len(names))
+    if workers == 1:
         worker = Worker(task, execution.workers or cores)
         yield from ((name, worker(name)) for name in names)
     else:

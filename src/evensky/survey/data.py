@@ -67,6 +67,5 @@ def data_observation(inputs: Inputs, method: Method) -> Observation:
 
     drawn: RandomPages = partial(drawn_points, coverage_maps(inputs), sizes, section.seed)
     skies = tuple(SampleSky.of(sample.part, sample.observed, method) for sample in inputs.samples)
-    return Observation(
-        inputs.objects, regions, skies, own_randoms if inputs.randoms else drawn, (section.seed,)
-    )
+    randoms = own_randoms if inputs.randoms else drawn
+    return Observation(inputs.objects, regions, skies, randoms, (section.seed,), delivered=inputs.delivered)

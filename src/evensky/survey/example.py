@@ -67,7 +67,7 @@ def write_example_survey(folder: StrPath, *, objects: int = 60_000, seed: int = 
     redshifts = RedshiftCounts(np.linspace(0.6, 1.0, 21), np.hanning(30)[6:26]).scaled(objects)
     mocks = LightconeMocks(SkyMap(_NSIDE, pixels, coverage), redshifts, _MOCKS, Cosmology())
     galaxies = mocks.catalogue(seed, SkyMap(_NSIDE, pixels, selection))
-    header = {"SIMULATD": True}
+    header = {"SIMULATE": True}
     with atomic_files(folder, marker=SURVEY_FILE) as draft:
         for name, rows in (("galaxies.fits", galaxies), ("randoms.fits", mocks.randoms(seed, galaxies))):
             columns = {"ID": np.arange(len(rows)), "RA": rows.ra, "DEC": rows.dec, "Z": rows.redshift}

@@ -14,7 +14,8 @@ from evensky.io.atomic import StrPath, check_outputs
 from evensky.io.calibrations import CALIBRATION, read_calibration
 from evensky.io.foreign_spectra import Monopole, read_any_window, read_matrix, read_monopole
 from evensky.io.maps import read_map
-from evensky.io.results import SUMMARY, read_summary, write_summary
+from evensky.io.provenance import Provenance, provenance
+from evensky.io.results import SUMMARY, read_run_summary, read_summary, write_summary
 from evensky.io.toml import checked_settings, read_toml
 from evensky.mocks.overcorrection_monopole import FITTED_PARAMETERS, CalibratedMonopole
 from evensky.nulltests import mock_covariance
@@ -71,7 +72,7 @@ def fit_fnl(path: StrPath, out: StrPath | None = None, changes: Mapping[str, Any
     regions = {name: load_region(region, settings.cosmology) for name, region in settings.regions.items()}
     fit = fit_regions(regions, settings.p, settings.priors)
     if out:
-        write_summary(out, _summary(fit, settings.model_dump(mode="json")))
+        write_summary(out, _summary(fit, provenance(sources, settings, folder=Path(path).parent)))
     return fit
 
 
@@ -95,16 +96,14 @@ def fit_runs(
     check_outputs([out] if out else [], [folder / name for folder in paths for name in _run_files(folder)])
     fit = replace(fit_regions(regions, settings.p, settings.priors), simulated=simulated)
     if out:
-        write_summary(out, _summary(fit, settings.model_dump(mode="json")))
+        sources = [folder / name for folder in paths for name in (SUMMARY, CALIBRATION)]
+        origin = provenance(sources, settings, simulated=simulated, folder=paths[0].absolute().parent)
+        write_summary(out, _summary(fit, origin))
     return fit
 
 
 def _read_run(folder: Path) -> tuple[CalibratedMonopole, dict[str, Any]]:
-    if not (folder / SUMMARY).is_file():
-        raise InputError(
-            f"{folder} is not a folder of `evensky run`. Give such folders, or else one TOML file."
-        )
-    summary = read_summary(folder / SUMMARY)
+    summary = read_run_summary(folder)
     if CALIBRATION not in summary["outputs"] or not (folder / CALIBRATION).is_file():
         raise InputError(f"{folder} has no {CALIBRATION}. Run the survey again, with mocks and a monopole.")
     return read_calibration(folder / CALIBRATION), summary
@@ -195,7 +194,7 @@ def described(posterior: Posterior) -> dict[str, Any]:
     return centres | intervals | {"f_nl": posterior.f_nl[::10], "density": posterior.density[::10]}
 
 
-def _summary(fit: FnlFit, settings: dict[str, Any]) -> dict[str, Any]:
+def _summary(fit: FnlFit, origin: Provenance) -> dict[str, Any]:
     regions = {
         name: described(fit.posteriors[name])
         | {
@@ -206,4 +205,4 @@ def _summary(fit: FnlFit, settings: dict[str, Any]) -> dict[str, Any]:
         for name, region in fit.regions.items()
     }
     results = {"joint": described(fit.joint), "regions": regions, "warnings": fit.warnings}
-    return {"format": "evensky fnl", "settings": settings, "simulated": fit.simulated, **results}
+    return {"format": "evensky fnl", **results, **origin.record}

@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -10,12 +12,14 @@ from evensky.arrays import Floats, Ints
 from evensky.errors import InputError
 from evensky.io.catalogues import Catalogue, CataloguePage, ColumnNames, open_catalogue
 from evensky.io.maps import open_map
+from evensky.io.provenance import Provenance, provenance
 from evensky.io.tables import open_table
 from evensky.progress import Progress, silent
 from evensky.resources import require_memory
 from evensky.sky import Footprint, Objects, PixelSums, SkyMap, pixel_area, pixel_coverage, pixel_rows
 from evensky.sky.coverage import full_pixel_level
 from evensky.sky.pixels import distinct
+from evensky.survey.delivered import delivered_weights
 from evensky.survey.regions import Regions
 from evensky.survey.samples import Part, Sample, checked_sample
 from evensky.survey.settings import CatalogueSettings, Survey
@@ -28,6 +32,7 @@ class Inputs:
 
     `objects` are the selected rows, `rows` (from 0, increasing) of the file `data.tables[0]`. Each is in
     exactly one of `samples`. `dropped` counts, by cause, the objects in the redshift range that are in none.
+    `delivered` is each object's weight in the survey file's map of other imaging weights, if it names one.
     """
 
     survey: Survey
@@ -38,6 +43,32 @@ class Inputs:
     dropped: dict[str, int]
     randoms: Catalogue | None
     regions: Regions
+    delivered: Floats | None
+
+    @property
+    def simulated(self) -> bool:
+        """Whether the survey file or the catalogue's header says so."""
+        return self.survey.simulated or self.data.tables[0].simulated
+
+    @property
+    def notes(self) -> list[str]:
+        """Sentences about the objects that are left out of the catalogue, or of the fit."""
+        found = [f"{count:,} objects lie {cause}, and are left out." for cause, count in self.dropped.items()]
+        for sample in self.samples:
+            where = f" in {sample.name}" if len(self.samples) > 1 else ""
+            if lacking := sample.objects_without_coverage + sample.objects_without_templates:
+                found.append(
+                    f"{lacking:,} objects{where} lie in pixels without randoms or without some template. "
+                    "They have weights, and take no part in the fit or the null tests."
+                )
+        return found
+
+    def provenance(self, path: Path, progress: Progress, **more: Any) -> Provenance:
+        """For the survey file at `path` and every file that it names. `more` are further settings."""
+        # Where the mocks ran changes no result, and a scheduler's address is nobody else's business.
+        mocks = {key: value for key, value in self.survey.mocks if key not in ("cluster", "workers")}
+        settings, files = dict(self.survey) | {"mocks": mocks} | more, [path, *self.survey.files]
+        return provenance(files, settings, simulated=self.simulated, folder=path.parent, progress=progress)
 
     def random_pages(self) -> Iterator[tuple[CataloguePage, Ints]]:
         """The selected randoms again, with their regions' numbers: `sample.part.holds` takes the two."""
@@ -95,6 +126,8 @@ def load_inputs(survey: Survey, progress: Progress = silent) -> Inputs:
     coverage_maps = _coverage_maps(survey, regions)
     objects, rows, numbers, dropped = _selected_objects(data, regions, coverage_maps)
     indices = [_members(survey, part, objects, numbers, dropped) for part in parts]
+    source = survey.catalogue.delivered
+    delivered = delivered_weights(source, regions.names, objects, numbers) if source else None
     if randoms:
         observed = _from_randoms(survey, randoms, regions, parts, templates, progress)
     else:
@@ -116,7 +149,7 @@ def load_inputs(survey: Survey, progress: Progress = silent) -> Inputs:
                 checked_sample(survey, part, members, index, footprint, seen.n_randoms, seen.coverage_map)
             )
     progress("Reading templates", len(templates), len(templates))
-    return Inputs(survey, data, objects, rows, tuple(samples), dropped, randoms, regions)
+    return Inputs(survey, data, objects, rows, tuple(samples), dropped, randoms, regions, delivered)
 
 
 def _parts(survey: Survey, regions: Regions) -> list[Part]:

@@ -1,6 +1,6 @@
 """Mocks made in the likeness of a survey: its coverage, n(z), shot noise and clustering."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -115,11 +115,13 @@ class MadeMocks:
             pairs = [mocks.pair(number, selection, threads=threads) for mocks, number, selection in rows]
             own = self._with_noisy_randoms(skies, coverages, method, int(name)) if coverages else skies
 
-            @cache
-            def randoms() -> list[tuple[Objects, Ints]]:
-                # Given no redshifts to shuffle, the generator leaves that to the analysis, as for the data.
-                pages = [mocks.randoms(number, Objects.concatenate([])) for mocks, number, _ in rows]
-                return [(page, np.full(len(page), n, dtype=np.int16)) for n, page in enumerate(pages)]
+            drawn = cache(lambda region: generators[region].random_pages(numbers[region]))
+
+            def randoms() -> Iterator[tuple[Objects, Ints]]:
+                # Any shuffling of redshifts is left to the analysis, as for the data.
+                for region in range(len(generators)):
+                    for page in drawn(region):
+                        yield Objects(**page), np.full(len(page["ra"]), region, dtype=np.int16)
 
             (nulls, twins), seed = zip(*pairs, strict=True), (self.settings.seed, int(name))
             found = {NULL: Observation(*_joined(nulls), own, randoms, seed)}

@@ -2,12 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from evensky.arrays import Floats
 from evensky.errors import InputError
+from evensky.io.provenance import digest
 from evensky.mocks.overcorrection_monopole import noise_parts
 from evensky.nulltests import mocks_needed
 from evensky.power import PowerSettings
@@ -49,11 +52,12 @@ class SurveyTask:
     samples: tuple[tuple[Part, Footprint], ...]
     source: MadeMocks | OwnMocks
 
-    def prepare(self, threads: int) -> Callable[[str], dict[str, Floats]]:
+    def prepare(self, threads: int) -> Callable[[str], dict[str, Any]]:
         skies = tuple(SampleSky.of(part, observed, self.method) for part, observed in self.samples)
         versions = self.source.prepare(skies, self.method, threads)
+        checksum = cache(digest)  # One file of randoms often serves every mock.
 
-        def results(name: str) -> dict[str, Floats]:
+        def results(name: str) -> dict[str, Any]:
             found = versions(name)
             version = CONTAMINATED if CONTAMINATED in found else NULL
             arrays = _small_results(version, analyse(found[version], self.method, threads=threads))
@@ -63,12 +67,15 @@ class SurveyTask:
                 arrays |= {
                     result_key(NULL, BEFORE, key, number): t.measure(count) for key, t in sky.tests.items()
                 }
+            if isinstance(self.source, OwnMocks):
+                files = self.source.files[name]
+                arrays["CHECKSUMS"] = " ".join(map(checksum, filter(None, [files.data, files.randoms])))
             return arrays
 
         return results
 
 
-def _small_results(version: str, analysis: Analysis) -> dict[str, Floats]:
+def _small_results(version: str, analysis: Analysis) -> dict[str, Any]:
     arrays = {
         result_key(version, stage, test, number): sample.vector(test, stage)
         for number, sample in enumerate(analysis.samples)
@@ -140,6 +147,7 @@ def analyse_mocks(
     source: MadeMocks | OwnMocks,
     count: int,
     folder: Path,
+    worker_bytes: float,
     progress: Progress,
 ) -> MockResults:
     """Analyse the mocks that have no result in `folder` yet, on the mesh and bins that the data had."""
@@ -152,10 +160,8 @@ def analyse_mocks(
     samples = {part.name: {"part": part, "footprint": footprint} for part, footprint in task.samples}
     fingerprint = {"method": method, "samples": samples, "mocks": source.fingerprint}
     section = inputs.survey.mocks
-    randoms = section.randoms_per_object * len(inputs.objects)
-    memory = 5e8 + 50 * randoms + (30 * np.prod(method.power.nmesh) if method.power else 0)
     campaign = run_campaign(
-        task, names, folder, fingerprint, section.execution, progress, worker_bytes=memory
+        task, names, folder, fingerprint, section.execution, progress, worker_bytes=worker_bytes
     )
     return MockResults(campaign, source)
 

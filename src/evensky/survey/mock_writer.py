@@ -1,7 +1,7 @@
 """`evensky mock`: catalogues on disk, from a survey file or from a footprint and n(z)."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from evensky.errors import InputError
 from evensky.io import mock_sets
 from evensky.io.atomic import StrPath, atomic_files
 from evensky.io.maps import read_map
+from evensky.io.provenance import Provenance, provenance
 from evensky.io.redshift_counts import read_redshift_counts
 from evensky.mocks.angular import BROAD_REDSHIFTS, AngularMocks, limber_spectrum
 from evensky.mocks.contamination import linear_contamination
@@ -19,7 +20,7 @@ from evensky.mocks.generator import MockGenerator
 from evensky.mocks.lightcone import LightconeMocks
 from evensky.mocks.settings import MockSettings
 from evensky.progress import Progress, silent
-from evensky.resources import thread_count
+from evensky.resources import require_disk, thread_count
 from evensky.sky import Objects, SkyMap, pixel_area, pixel_coverage
 from evensky.survey.analysis import analyse
 from evensky.survey.data import data_observation, survey_method
@@ -76,7 +77,8 @@ def write_survey_mocks(
         selections = made.selections if survey.mocks.contaminate and made.selections else selections
     generators = [region.generator(settings, cosmology) for region in mock_regions(inputs)]
     regions = list(map(_Region, generators, selections, _labels(inputs)))
-    _write(regions, cosmology, Path(out), stale, count, randoms, threads, progress)
+    origin = inputs.provenance(Path(path).absolute(), progress, mocks=settings, trends=trends)
+    _write(regions, cosmology, origin, Path(out), stale, count, randoms, threads, progress)
     return settings
 
 
@@ -115,7 +117,8 @@ def write_footprint_mocks(
     settings, cosmology = settings or MockSettings(), cosmology or Cosmology()
     if nz is None and not (angular and objects):
         raise InputError("Give n(z) with --nz, or ask for --angular mocks with a number of --objects.")
-    stale = mock_sets.earlier_set(Path(out), [Path(source) for source in (footprint, nz) if source])
+    sources = [Path(source) for source in (footprint, nz) if source]
+    stale = mock_sets.earlier_set(Path(out), sources)
     coverage = _coverage(footprint, map_keys or {})
     area = coverage.values.sum() * pixel_area(coverage.nside)
     redshifts = BROAD_REDSHIFTS if nz is None else read_redshift_counts(nz, area, cosmology, redshift)
@@ -130,7 +133,9 @@ def write_footprint_mocks(
         if angular
         else LightconeMocks(coverage, redshifts, settings, cosmology)
     )
-    _write([_Region(mocks)], cosmology, Path(out), stale, count, randoms, threads, progress)
+    asked = {"objects": objects, "redshift": redshift, "angular": angular, "footprint": map_keys}
+    origin = provenance(sources, {"mocks": settings, "cosmology": cosmology} | asked)
+    _write([_Region(mocks)], cosmology, origin, Path(out), stale, count, randoms, threads, progress)
     return settings
 
 
@@ -148,6 +153,7 @@ def _coverage(path: StrPath, map_keys: Mapping[str, Any]) -> SkyMap:
 def _write(
     regions: list[_Region],
     cosmology: Cosmology,
+    origin: Provenance,
     out: Path,
     stale: list[str],
     count: int,
@@ -163,11 +169,14 @@ def _write(
     shared = settings.randoms == "shared" and not shuffled
     rows = count + randoms * settings.randoms_per_object * (1 if shared else count)
     rows *= len(folders) * sum(region.mocks.total for region in regions)
-    mock_sets.require_disk(out, mock_sets.BYTES_PER_ROW * rows)
+    require_disk(
+        out, mock_sets.BYTES_PER_ROW * rows, "These mocks", "Ask for fewer mocks, or fewer or no randoms."
+    )
+    origin = replace(origin, simulated=True)
+    header = {"SEED": settings.seed, "FNL": settings.f_nl, "OMEGA_M": cosmology.omega_m} | origin.cards
     with atomic_files(out, marker=mock_sets.INDEX, stale=stale) as draft:
         for number in range(count):
             progress("Mocks", number, count)
-            header = {"SEED": settings.seed, "FNL": settings.f_nl, "OMEGA_M": cosmology.omega_m}
             # As in a campaign, each region has a density field of its own.
             own = [(region, number * len(regions) + index) for index, region in enumerate(regions)]
             pairs = [
@@ -179,7 +188,7 @@ def _write(
                 if randoms and not (shared and number):
                     name = mock_sets.file_name(None if shared else number, randoms=True)
                     mock_sets.write_mock(draft / folder / name, _randoms(own, parts), header)
-        mock_sets.write_index(draft, {"settings": settings.model_dump(), "cosmology": cosmology.model_dump()})
+        mock_sets.write_index(draft, origin)
     progress("Mocks", count, count)
 
 

@@ -10,6 +10,7 @@ from evensky.arrays import Floats, Ints
 from evensky.io.calibrations import CALIBRATION, write_calibration, write_losses
 from evensky.io.maps import write_map
 from evensky.io.models import save_model
+from evensky.io.provenance import Provenance
 from evensky.io.results import write_covariance
 from evensky.io.spectra import write_spectrum, write_window
 from evensky.io.tables import table_writer, write_table
@@ -25,64 +26,68 @@ from evensky.survey.settings import Survey
 
 CATALOGUE, WEIGHTS, COVARIANCE = "catalogue.fits", "weights.fits", "power-covariance.txt"
 SPECTRA = {AFTER: "power.txt", BEFORE: "power-before.txt"}
-MOCK_FOLDER, MOCK_TABLE = "mocks", "mocks.fits"
+MOCK_FOLDER, MOCK_TABLE, REPORT = "mocks", "mocks.fits", "report.html"
 CORRECTED, CORRECTED_COVARIANCE = "power-corrected.txt", "power-corrected-covariance.txt"
 LOSSES, WINDOW = "overcorrection.txt", "window.txt"
 
 
-def _numbered(stem: str, count: int) -> list[str]:
+def numbered(stem: str, count: int) -> list[str]:
+    """The names of `count` FITS files. One alone has no number."""
     return [f"{stem}.fits"] if count == 1 else [f"{stem}-{number + 1}.fits" for number in range(count)]
 
 
 def output_names(survey: Survey) -> list[str]:
     """Every file that `write_outputs` might write."""
-    models = _numbered("model", max(len(survey.regions), 1) * len(survey.catalogue.slices))
-    randoms = _numbered("randoms", len(survey.catalogue.randoms))
+    models = numbered("model", survey.samples)
+    randoms = numbered("randoms", len(survey.catalogue.randoms))
     calibrated = [CORRECTED, CORRECTED_COVARIANCE, LOSSES, WINDOW, CALIBRATION]
     return [CATALOGUE, WEIGHTS, *models, *randoms, *SPECTRA.values(), COVARIANCE, MOCK_TABLE, *calibrated]
 
 
-def write_outputs(folder: Path, run: Run, progress: Progress) -> None:
+def write_outputs(folder: Path, run: Run, origin: Provenance, progress: Progress) -> None:
     """Write all but the summary and the report."""
     inputs, analysis = run.inputs, run.analysis
-    header = {"SURVEY": inputs.survey.name} | ({"SIMULATD": True} if inputs.survey.simulated else {})
+    header = {"SURVEY": inputs.survey.name} | origin.cards
     columns = {"WEIGHT_IMAGING": analysis.weight}
     write_table(folder / CATALOGUE, columns, source=inputs.data.tables[0], rows=inputs.rows, header=header)
     _write_weights(folder / WEIGHTS, run, header)
-    for name, sample in zip(_numbered("model", len(analysis.samples)), analysis.samples, strict=True):
-        save_model(folder / name, sample.fit.model)
+    for name, sample in zip(numbered("model", len(analysis.samples)), analysis.samples, strict=True):
+        save_model(folder / name, sample.fit.model, origin.cards)
     _write_randoms(folder, run, header, progress)
-    about = {"survey": inputs.survey.name, "simulated": inputs.survey.simulated}
+    about = {"survey": inputs.survey.name, "simulated": origin.simulated, "provenance": origin.record}
     for stage, spectrum in analysis.spectra.items():
         write_spectrum(folder / SPECTRA[stage], spectrum, about | {"imaging_weights": stage})
     if run.mocks:
-        write_mock_table(folder / MOCK_TABLE, run.mocks, analysis)
+        write_mock_table(folder / MOCK_TABLE, run.mocks, analysis, origin)
     if scatter := run.assessment.power.get(AFTER):
         write_covariance(
             folder / COVARIANCE,
             scatter.covariance,
-            _covariance_notes(run, SPECTRA[AFTER], analysis.spectra[AFTER]),
+            [*_covariance_notes(run, SPECTRA[AFTER], analysis.spectra[AFTER]), origin.line],
         )
     if run.calibration:
-        _write_calibration(folder, run, run.calibration, about)
+        _write_calibration(folder, run, run.calibration, about, origin)
 
 
-def _write_calibration(folder: Path, run: Run, calibration: Calibration, about: dict[str, object]) -> None:
+def _write_calibration(
+    folder: Path, run: Run, calibration: Calibration, about: dict[str, object], origin: Provenance
+) -> None:
     spectrum, monopole = calibration.spectrum, calibration.monopole
     write_spectrum(folder / CORRECTED, spectrum, about | {"imaging_weights": "corrected"})
     notes = _covariance_notes(run, CORRECTED, spectrum)
     write_covariance(
         folder / CORRECTED_COVARIANCE,
         monopole.corrected_covariance,
-        [*notes, "It includes the error of the correction."],
+        [*notes, "It includes the error of the correction.", origin.line],
     )
     write_window(folder / WINDOW, calibration.window, spectrum, about)
-    write_calibration(folder / CALIBRATION, monopole)
+    write_calibration(folder / CALIBRATION, monopole, origin)
     meaning = [
         f"Shares of P0 + N removed from {monopole.mocks} mocks, with N = {monopole.object_noise:.6g}.",
         f"weights: by the weights, as in {SPECTRA[AFTER]}.",
         f"cleaning: by the weights and the deprojection. {CORRECTED} has it restored.",
         "radial: by the radial integral constraint. It is no part of the others, and is not restored.",
+        origin.line,
     ]
     write_losses(folder / LOSSES, {"k": spectrum.k} | calibration.losses, meaning)
 
@@ -112,7 +117,7 @@ def _write_weights(path: Path, run: Run, header: dict[str, str | bool]) -> None:
 def _write_randoms(folder: Path, run: Run, header: dict[str, str | bool], progress: Progress) -> None:
     if not (randoms := run.inputs.randoms):
         return
-    names = _numbered("randoms", len(randoms.tables))
+    names = numbered("randoms", len(randoms.tables))
     for file, pages in groupby(run.inputs.random_pages(), key=lambda item: item[0].file):
         table = randoms.tables[file]
         with table_writer(folder / names[file], source=table, header=header) as writer:
@@ -137,7 +142,7 @@ def _covariance_notes(run: Run, name: str, spectrum: Spectrum) -> list[str]:
     return [*notes, f"To invert all {entries} rows takes at least {mocks_needed(entries)} mocks."]
 
 
-def write_mock_table(path: Path, mocks: MockResults, analysis: Analysis) -> None:
+def write_mock_table(path: Path, mocks: MockResults, analysis: Analysis, origin: Provenance) -> None:
     """One row for each mock, with its null-test vectors and spectra."""
     campaign = mocks.campaign
     first = campaign.result(campaign.names[0]) if campaign.names else {"": None}
@@ -146,4 +151,4 @@ def write_mock_table(path: Path, mocks: MockResults, analysis: Analysis) -> None
     if spectrum := analysis.spectra.get(AFTER):
         columns["K"] = np.tile(spectrum.k, (len(mocks), 1))
         header["ELLS"] = " ".join(map(str, spectrum.ells))
-    write_table(path, columns, header=header)
+    write_table(path, columns, header=header | origin.cards)

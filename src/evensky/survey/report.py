@@ -19,7 +19,6 @@ from evensky.survey.plots import STYLE
 from evensky.survey.results import Run
 from evensky.survey.verdict import level, p_text
 
-REPORT = "report.html"
 _DPI = 150
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,27 +12,29 @@ from evensky.io.atomic import StrPath, atomic_files, check_outputs
 from evensky.io.results import SUMMARY, earlier_outputs, write_summary
 from evensky.mocks.overcorrection_monopole import TooFewBinsError
 from evensky.progress import Progress, silent
-from evensky.survey.analysis import Analysis, Method, Observation, analyse
+from evensky.survey.analysis import Analysis, analyse
 from evensky.survey.assessment import assess
 from evensky.survey.calibration import calibrate
 from evensky.survey.comparison import review_models
-from evensky.survey.data import data_observation, survey_method
 from evensky.survey.fnl import USUAL_P, fit_regions
-from evensky.survey.inputs import Inputs, load_inputs
-from evensky.survey.made_mocks import made_mocks, mock_regions
+from evensky.survey.made_mocks import made_mocks
 from evensky.survey.mock_analysis import (
-    USUAL_MOCKS,
     MockResults,
     analyse_mocks,
     require_enough_mocks,
-    scored_bins,
 )
-from evensky.survey.outputs import MOCK_FOLDER, MOCK_TABLE, output_names, write_mock_table, write_outputs
-from evensky.survey.own_mocks import OwnMocks, own_mocks
-from evensky.survey.report import REPORT, report_page
+from evensky.survey.outputs import (
+    MOCK_FOLDER,
+    MOCK_TABLE,
+    REPORT,
+    write_mock_table,
+    write_outputs,
+)
+from evensky.survey.plan import Plan, check_survey, plan_survey
+from evensky.survey.report import report_page
 from evensky.survey.results import Run
-from evensky.survey.settings import Survey, read_survey
-from evensky.survey.summary import input_records, run_summary
+from evensky.survey.settings import read_survey
+from evensky.survey.summary import run_summary
 
 
 def run_survey(
@@ -49,24 +50,19 @@ def run_survey(
     `changes` replace values of the survey file, as in {"mocks": {"count": 0}}. The results appear together
     at the end. Only the mocks' own small results are kept as they finish, so that a new run resumes.
     """
-    path, out = Path(path), Path(out)
-    survey = read_survey(path.absolute(), changes)
-    sources = [path, *survey.files]
-    check_outputs([out / name for name in (*output_names(survey), REPORT, SUMMARY)], sources)
-    stale = earlier_outputs(out, sources)
-    plan = _plan(survey, out, progress)
-    if plan.mocks:
-        require_enough_mocks(plan.mocks, plan.bins)
-    records = input_records(path, survey, progress)
-    analysis = plan.analyse_data(threads, progress)
-    mocks = plan.analyse_mocks(analysis, out, progress) if plan.mocks else None
+    path, out = Path(path).absolute(), Path(out)
+    plan = check_survey(path, out, changes, threads=threads, progress=progress)
+    stale = earlier_outputs(out, [path, *plan.inputs.survey.files])
+    origin = plan.inputs.provenance(path, progress)
+    analysis = _analyse_data(plan, threads, progress)
+    mocks = _analyse_mocks(plan, analysis, out, progress) if plan.mocks else None
     if mocks is not None:
         require_enough_mocks(len(mocks), plan.bins, mocks.campaign.notes)
     with threadpool_limits(1, "blas"):
-        run = plan.conclude(analysis, mocks, threads, progress)
+        run = _conclude(plan, analysis, mocks, threads, progress)
     with atomic_files(out, marker=SUMMARY, stale=stale) as draft:
-        write_outputs(draft, run, progress)
-        summary = run_summary(run, records, path, [REPORT, *(file.name for file in draft.iterdir())])
+        write_outputs(draft, run, origin, progress)
+        summary = run_summary(run, origin, [REPORT, *(file.name for file in draft.iterdir())])
         (draft / REPORT).write_text(report_page(run, summary, progress), encoding="utf-8")
         write_summary(draft / SUMMARY, summary)
     return run
@@ -85,75 +81,41 @@ def run_survey_campaign(
     The data are analysed first, since they set the mesh and the mocks' bias. `run_survey` with the same
     `out` then finds these mocks done.
     """
-    path, out = Path(path), Path(out)
-    survey = read_survey(path.absolute(), changes)
+    path, out = Path(path).absolute(), Path(out)
+    survey = read_survey(path, changes)
     if survey.mocks.count == 0:
         raise InputError("A campaign needs at least one mock, and the count is 0. Give --mocks N.")
     check_outputs([out / MOCK_TABLE], [path, *survey.files])
-    plan = _plan(survey, out, progress)
-    analysis = plan.analyse_data(threads, progress)
-    mocks = plan.analyse_mocks(analysis, out, progress)
-    write_mock_table(out / MOCK_TABLE, mocks, analysis)
+    plan = plan_survey(survey, out, threads, progress)
+    origin = plan.inputs.provenance(path, progress)
+    analysis = _analyse_data(plan, threads, progress)
+    mocks = _analyse_mocks(plan, analysis, out, progress)
+    write_mock_table(out / MOCK_TABLE, mocks, analysis, origin)
     return mocks
 
 
-@dataclass(frozen=True, eq=False)
-class _Plan:
-    """A survey that has been read and checked, and the number of its mocks."""
-
-    inputs: Inputs
-    method: Method
-    data: Observation
-    own: OwnMocks | None
-    mocks: int
-    bins: int
-
-    def analyse_data(self, threads: int | None, progress: Progress) -> Analysis:
-        # BLAS rounds its sums differently for each number of threads, and results must not vary so.
-        with threadpool_limits(1, "blas"):
-            return analyse(self.data, self.method, threads=threads, progress=progress)
-
-    def analyse_mocks(self, analysis: Analysis, out: Path, progress: Progress) -> MockResults:
-        with threadpool_limits(1, "blas"):
-            source = self.own.like(analysis) if self.own else made_mocks(self.inputs, analysis)
-        return analyse_mocks(
-            self.inputs, self.method, analysis, source, self.mocks, out / MOCK_FOLDER, progress
-        )
-
-    def conclude(
-        self, analysis: Analysis, mocks: MockResults | None, threads: int | None, progress: Progress
-    ) -> Run:
-        reviews = review_models(self.data, self.method, analysis, threads, progress)
-        calibration, fits = None, []
-        if mocks and analysis.monopoles:
-            calibration = calibrate(self.inputs, self.method, analysis, mocks, threads, progress)
-            with suppress(TooFewBinsError):
-                regions = {self.inputs.survey.name: calibration.monopole.region()}
-                fits = [fit_regions(regions, p) for p in USUAL_P]
-        return Run(
-            self.inputs,
-            self.method,
-            analysis,
-            mocks,
-            assess(analysis, mocks),
-            reviews,
-            calibration,
-            tuple(fits),
-        )
+def _analyse_data(plan: Plan, threads: int | None, progress: Progress) -> Analysis:
+    # BLAS rounds its sums differently for each number of threads, and results must not vary so.
+    with threadpool_limits(1, "blas"):
+        return analyse(plan.data, plan.method, threads=threads, progress=progress)
 
 
-def _plan(survey: Survey, out: Path, progress: Progress) -> _Plan:
-    section = survey.mocks
-    if section.count != 0:
-        check_outputs([out / MOCK_FOLDER / "result"])
-    inputs = load_inputs(survey, progress)
-    method = survey_method(inputs)
-    data = data_observation(inputs, method)
-    if section.count == 0:
-        return _Plan(inputs, method, data, None, 0, 0)
-    bins = scored_bins(data.skies)
-    if section.files:
-        own = own_mocks(inputs)
-        return _Plan(inputs, method, data, own, len(own.files), bins)
-    mock_regions(inputs)  # Refuses an n(z) that no mock can have.
-    return _Plan(inputs, method, data, None, section.count or max(USUAL_MOCKS, 2 * bins), bins)
+def _analyse_mocks(plan: Plan, analysis: Analysis, out: Path, progress: Progress) -> MockResults:
+    with threadpool_limits(1, "blas"):
+        source = plan.own.like(analysis) if plan.own else made_mocks(plan.inputs, analysis)
+    folder, memory = out / MOCK_FOLDER, plan.cost.worker_memory
+    return analyse_mocks(plan.inputs, plan.method, analysis, source, plan.mocks, folder, memory, progress)
+
+
+def _conclude(
+    plan: Plan, analysis: Analysis, mocks: MockResults | None, threads: int | None, progress: Progress
+) -> Run:
+    reviews = review_models(plan.data, plan.method, analysis, threads, progress)
+    calibration, fits = None, []
+    if mocks and analysis.monopoles:
+        calibration = calibrate(plan.inputs, plan.method, analysis, mocks, threads, progress)
+        with suppress(TooFewBinsError):
+            regions = {plan.inputs.survey.name: calibration.monopole.region()}
+            fits = [fit_regions(regions, p) for p in USUAL_P]
+    assessment = assess(analysis, mocks)
+    return Run(plan.inputs, plan.method, analysis, mocks, assessment, reviews, calibration, tuple(fits))

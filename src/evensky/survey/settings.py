@@ -30,6 +30,10 @@ def _lower_case(value: Any) -> Any:
     return {"nest": "nested"}.get(value.lower(), value.lower()) if isinstance(value, str) else value
 
 
+def _for_region(file: Path, region: str | None) -> Path:
+    return Path(str(file).replace(REGION_MARK, region)) if region else file
+
+
 _AnyCase = BeforeValidator(_lower_case)
 _OneOrMany = BeforeValidator(lambda value: value if isinstance(value, list | tuple | None) else [value])
 
@@ -100,7 +104,17 @@ class TemplateSettings(MapKeys):
 
     def file_for(self, region: str | None) -> Path | None:
         """The file, with any "{region}" in its name replaced."""
-        return Path(str(self.file).replace(REGION_MARK, region)) if self.file and region else self.file
+        return self.file and _for_region(self.file, region)
+
+
+class DeliveredWeights(MapSettings):
+    """Another code's imaging weights, to test beside ours: a map of them, or SYSNet's nn-weights.fits."""
+
+    format: Annotated[Literal["map", "sysnet"], _AnyCase] = "map"
+
+    def file_for(self, region: str | None) -> Path:
+        """The file, with any "{region}" in its name replaced."""
+        return _for_region(self.file, region)
 
 
 class RegionSettings(Section):
@@ -136,6 +150,7 @@ class CatalogueSettings(Section):
     cuts: dict[str, Cut] = Field(default_factory=dict)
     use_redshift: bool = True
     random_density: float | None = Field(None, gt=0)
+    delivered: DeliveredWeights | None = None
 
     @field_validator("randoms")
     @classmethod
@@ -258,6 +273,11 @@ class Survey(Section):
         return tuple(self.templates) if self.fit.templates is None else self.fit.templates
 
     @property
+    def samples(self) -> int:
+        """The number of fits: one for each region and slice."""
+        return max(len(self.regions), 1) * len(self.catalogue.slices)
+
+    @property
     def files(self) -> list[Path]:
         """Every input file, once."""
         maps = [self.catalogue.coverage, *(region.map for region in self.regions.values())]
@@ -267,7 +287,8 @@ class Survey(Section):
             *(m.file for m in maps if m),
         ]
         for region in list(self.regions) or [""]:
-            paths += [template.file_for(region) for template in self.templates.values()]
+            by_region = [*self.templates.values(), self.catalogue.delivered]
+            paths += [source.file_for(region) for source in by_region if source]
         return list(dict.fromkeys(path for path in paths if path))
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from evensky.errors import InputError
 from evensky.io.atomic import StrPath, check_outputs
 from evensky.io.catalogues import Catalogue, ColumnNames, Convention, open_catalogue
+from evensky.io.provenance import provenance
 from evensky.io.spectra import is_hdf5, write_spectrum, write_window
 from evensky.power import PowerSettings, Spectrum
 from evensky.power.points import CHUNK, Source
@@ -92,14 +93,16 @@ def power_from_files(
         )
     paths = {"data": data, "randoms": randoms, "second data": cross, "second randoms": cross_randoms}
     catalogues = _open(paths, redshift=redshift, weights=weights, columns=columns)
-    check_outputs(
-        filter(None, [out, window]), [name for each in catalogues.values() for name in _files(each)]
-    )
-    notes: dict[str, Any] = {}
+    files = [name for each in catalogues.values() for name in _files(each)]
+    check_outputs(filter(None, [out, window]), files)
+    notes: dict[str, Any] = {"simulated": catalogues["data"].tables[0].simulated}
     sources = {}
     for role, catalogue in catalogues.items():
         key = role.replace(" ", "_")
-        notes |= {f"{key}_files": _files(catalogue), f"{key}_rule": catalogue.rule}
+        notes |= {
+            f"{key}_files": [table.path.name for table in catalogue.tables],
+            f"{key}_rule": catalogue.rule,
+        }
         name = f"{role} in {', '.join(_files(catalogue))}"
         sources[role] = Source(_SmallPages(catalogue), name, settings.cosmology, threads)
 
@@ -112,7 +115,9 @@ def power_from_files(
     else:
         estimator = Estimator(own, settings, reference=first, threads=threads, progress=progress)
         spectrum = estimator.measure(first)
-        if window:
-            write_window(window, estimator.window(spectrum), spectrum, notes)
+    used = dict(settings) | {"redshift": redshift, "weights": weights, "columns": columns}
+    notes["provenance"] = provenance(files, used, simulated=notes["simulated"], progress=progress).record
+    if window:
+        write_window(window, estimator.window(spectrum), spectrum, notes)
     write_spectrum(out, spectrum, notes)
     return spectrum

@@ -1,52 +1,25 @@
 """The contents of summary.json: what went in, how it was treated, and what came out."""
 
-import os
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-from pydantic import BaseModel
 
-from evensky.io.downloads_checks import digest
+from evensky.io.provenance import Provenance
 from evensky.nulltests import NullResult
-from evensky.progress import Progress
 from evensky.sky import pixel_area
 from evensky.survey.analysis import AFTER, BEFORE
 from evensky.survey.fnl import described
 from evensky.survey.made_mocks import MadeMocks
 from evensky.survey.results import Run
-from evensky.survey.settings import Survey
 from evensky.survey.verdict import notes, verdict
 
 
-def input_records(path: Path, survey: Survey, progress: Progress) -> list[dict[str, Any]]:
-    """The size and checksum of the survey file and of every file that it names."""
-    files, records = [path, *survey.files], []
-    for done, file in enumerate(files, start=1):
-        records.append({"file": _beside(file, path), "bytes": file.stat().st_size, "checksum": digest(file)})
-        progress("Checksums", done, len(files))
-    return records
-
-
-def _beside(value: Any, survey_file: Path) -> Any:
-    """Settings as plain values, with paths relative to the survey file so that results can be shared."""
-    if isinstance(value, BaseModel | dict):
-        return {key: _beside(item, survey_file) for key, item in dict(value).items()}
-    if isinstance(value, tuple):
-        return [_beside(item, survey_file) for item in value]
-    return os.path.relpath(value, survey_file.parent) if isinstance(value, Path) else value
-
-
-def run_summary(run: Run, inputs: list[dict[str, Any]], path: Path, outputs: list[str]) -> dict[str, Any]:
-    """The summary of a run of the survey file at `path`."""
+def run_summary(run: Run, origin: Provenance, outputs: list[str]) -> dict[str, Any]:
+    """The summary of a run."""
     survey, randoms, redshift = run.inputs.survey, run.inputs.randoms, run.inputs.objects.redshift
-    settings = _beside(survey, path)
-    # Where the mocks ran changes no result, and a scheduler's address is nobody else's business.
-    settings["mocks"] = {k: v for k, v in settings["mocks"].items() if k not in ("cluster", "workers")}
     return {
         "name": survey.name,
-        "simulated": survey.simulated,
         "verdict": asdict(verdict(run)),
         "p_values": run.assessment.p_values,
         "errors_from": "mocks" if run.mocks else "jackknife",
@@ -61,8 +34,7 @@ def run_summary(run: Run, inputs: list[dict[str, Any]], path: Path, outputs: lis
         "f_nl": [{"p": fit.p, **described(fit.joint), "warnings": fit.warnings} for fit in run.fnl],
         "mocks": _mocks(run),
         "seeds": {"fit": survey.fit.seed, "randoms": survey.power.seed, "mocks": survey.mocks.seed},
-        "settings": settings,
-        "inputs": inputs,
+        **origin.record,
         "outputs": sorted(outputs),
     }
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from evensky.errors import InputError
 from evensky.io.atomic import StrPath, atomic_files, check_outputs
 from evensky.io.models import export_keras, save_model
+from evensky.io.provenance import provenance
 from evensky.io.sysnet import read_sysnet_table, write_sysnet_predictions
 from evensky.progress import Progress, silent
 from evensky.selection import FitSettings, SelectionFit, fit_selection
@@ -36,7 +37,8 @@ def fit_table(
     axes = list(axes or available)
     if not set(axes) <= set(available):
         raise InputError(f"{table} has features 0 to {available[-1]}, so the axes cannot be {axes}.")
-    names = [f"features[{axis}]" for axis in axes]
+    names = [rows.names[axis] for axis in axes]
+    origin = provenance([table], dict(settings) | {"axes": axes}, simulated=rows.simulated)
     try:
         fit = fit_selection(
             rows.templates[:, axes],
@@ -45,6 +47,7 @@ def fit_table(
             settings,
             names=names,
             pixels=rows.pixels,
+            nside=rows.ring_nside,
             threads=threads,
             progress=progress,
         )
@@ -53,10 +56,8 @@ def fit_table(
     # DESI averages over the second axis, which fitsio drops at length 1, so a lone estimate stands twice.
     members = fit.members if fit.history else fit.members.repeat(2, axis=1)
     with atomic_files(out, marker=PREDICTIONS, stale=[KERAS_MODEL]) as draft:
-        write_sysnet_predictions(
-            draft / PREDICTIONS, rows.pixels, members, {"SETTINGS": settings.model_dump_json()}
-        )
-        save_model(draft / MODEL, fit.model)
+        write_sysnet_predictions(draft / PREDICTIONS, rows.pixels, members, rows.geometry | origin.cards)
+        save_model(draft / MODEL, fit.model, origin.cards)
         if keras:
             export_keras(draft / KERAS_MODEL, fit.model)
     return fit

@@ -95,7 +95,9 @@ def _delivered(run: Run) -> list[str]:
     if DELIVERED not in run.assessment.p_values:
         return []
     caveat = " against untreated mocks, which is the easier test" if run.mocks else ""
-    return [f"The imaging weights that came with the catalogue give {_p(run, DELIVERED)}{caveat}."]
+    source = run.inputs.survey.catalogue.delivered
+    which = f"in {source.file.name}" if source else "that came with the catalogue"
+    return [f"The imaging weights {which} give {_p(run, DELIVERED)}{caveat}."]
 
 
 def _fitted_in(run: Run) -> str:
@@ -126,16 +128,9 @@ def _limits(run: Run) -> str:
 
 def notes(run: Run) -> list[str]:
     """Whatever was left out, patched or doubtful."""
-    found = [
-        f"{count:,} objects lie {cause}, and are left out." for cause, count in run.inputs.dropped.items()
-    ]
+    found = run.inputs.notes
     for sample, cleaned in zip(run.inputs.samples, run.analysis.samples, strict=True):
         where = f" in {sample.name}" if len(run.inputs.samples) > 1 else ""
-        if lacking := sample.objects_without_coverage + sample.objects_without_templates:
-            found.append(
-                f"{lacking:,} objects{where} lie in pixels without randoms or without some template. They "
-                "have weights, and take no part in the fit or the null tests."
-            )
         if clipped := np.count_nonzero(cleaned.weights.clipped):
             low, high = run.method.weights.clip
             found.append(f"The weights of {clipped:,} pixels{where} are clipped to {low:g} or {high:g}.")

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evensky.errors import InputError, suggestion
+from evensky.io.provenance import SIMULATED_KEY
 from evensky.io.tables.records import Records
 
 Page = dict[str, NDArray[Any]]
@@ -58,6 +59,16 @@ class Table(ABC):
         self.n_rows = n_rows
         self.header: dict[str, Any] = {}
         self.units: dict[str, str] = {}
+
+    @property
+    def simulated(self) -> bool:
+        """Whether the header says that this is not real data."""
+        return self.header.get(SIMULATED_KEY) is True
+
+    @property
+    def row_bytes(self) -> int:
+        """About what a row takes in a FITS copy."""
+        return 8 * len(self.columns)
 
     @abstractmethod
     def _pages(self, columns: list[str], rows: int) -> Iterator[Page]:

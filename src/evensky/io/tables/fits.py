@@ -113,6 +113,10 @@ class FitsTable(Table):
             raise damaged(path, f"it has {size:,} bytes, and its header promises {end:,}")
         refuse_newer_format(path, header.get(FORMAT_KEY, 0), FORMAT_VERSION)
 
+    @property
+    def row_bytes(self) -> int:
+        return int(self._width)
+
     def _blocks(self, file: Any, rows: int) -> Iterator[NDArray[np.uint8]]:
         """The next `rows` rows as (row, byte) arrays, each of which overwrites the one before."""
         buffer = np.empty((min(rows, _BUFFER_BYTES // self._width + 1), self._width), dtype=np.uint8)

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from evensky.errors import InputError
-from evensky.io.downloads_checks import digest
 from evensky.io.manifest import Entry, write_manifest
+from evensky.io.provenance import digest
 from evensky.io.tables import Page, table_writer
 from evensky.progress import Progress, silent
 from evensky.replication.config import Config, Simulation

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
+from evensky.io.campaigns import described
+from evensky.io.provenance import provenance
 from evensky.io.tables import write_table
 from evensky.replication.config import Config
 from evensky.replication.inputs import MAIN, Cap, within
@@ -34,7 +36,10 @@ def write_catalogue(cap: Cap, job: Job) -> None:
     )
     quasars, randoms = sample_columns(sample.reweighted(weight))
     origin = "Simulated. Not survey data." if job.config.simulated else "eBOSS DR16, with new imaging weights"
-    header = {"SIMULATE": job.config.simulated, "ORIGIN": origin}
+    steps = job.workflow.required([job.step.name])
+    sources = [step.target for step in steps if step.kind == "data"]
+    settings = {step.name: described(step.settings) for step in steps if step.kind != "data"}
+    header = {"ORIGIN": origin} | provenance(sources, settings, simulated=job.config.simulated).cards
     # The quasars' file is the step's target, so it comes last.
     path = job.step.target.with_name(catalogue_name(job.config, cap, "ran").name)
     write_table(path, {name: randoms[name] for name in RANDOM_COLUMNS if name in randoms}, header=header)

@@ -1,12 +1,13 @@
 """The functions of the templates that the additive model combines."""
 
 from dataclasses import dataclass
+from math import comb
 from typing import NamedTuple
 
-import numba
 import numpy as np
 
 from evensky.arrays import Floats
+from evensky.kernels import kernel
 
 KNOTS = 33
 CURVES = ((0.5, 3), (0.17, 6), (0.05, 14))
@@ -62,7 +63,7 @@ class Basis:
         return [Term(family, slice(end - size, end)) for (family, size), end in zip(sizes, ends, strict=True)]
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel()
 def _fill_design(templates: Floats, knots: Floats, curves: Floats, margins: Floats, design: Floats) -> None:
     count, singles, factors = knots.shape[0], curves.shape[2], margins.shape[2]
     margin = np.empty((count, factors))
@@ -110,10 +111,20 @@ def _components(length: float, count: int, line: Floats, mass: Floats) -> Floats
     return modes / max(float(np.sum(mass @ modes**2)) ** 0.5, 1e-3)
 
 
+def _margins(templates: int) -> int:
+    """The more templates, the simpler the term of each pair."""
+    return min(_MOST_MARGINS, int(np.sqrt(_MOST_PAIR_COLUMNS / max(comb(templates, 2), 1))))
+
+
+def basis_size(templates: int) -> int:
+    """The number of functions that `basis_for` gives for so many templates."""
+    singles = 1 + sum(components for _, components in CURVES)
+    return templates * singles + comb(templates, 2) * _margins(templates) ** 2
+
+
 def basis_for(templates: Floats) -> Basis:
-    """The basis suited to these pixels. The more templates, the simpler the term of each pair."""
-    count = templates.shape[1]
-    factors = min(_MOST_MARGINS, int(np.sqrt(_MOST_PAIR_COLUMNS / max(count * (count - 1) // 2, 1))))
+    """The basis suited to these pixels."""
+    factors = _margins(templates.shape[1])
     knots, curves, margins = [], [], []
     for values in templates.T:
         quantiles = np.quantile(values, np.linspace(0, 1, 1001))

@@ -3,10 +3,10 @@
 import threading
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 
-import numba
 import numpy as np
 
 from evensky.arrays import Floats, Ints
+from evensky.kernels import kernel
 from evensky.progress import Progress
 from evensky.resources import require_memory
 from evensky.selection.fused.batches import Batch, Workspace, backward, forward, workspace
@@ -31,7 +31,7 @@ def _adam_step(parameters: Floats, adam: Floats, step: int, rate: float, weight_
         parameters[i] = parameters[i] * (1 - rate * weight_decay) - change
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
+@kernel(error_model="numpy", _nrt=False)
 def _run_batches(
     space: Workspace,
     network: tuple[Floats, Floats],

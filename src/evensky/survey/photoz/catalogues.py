@@ -10,7 +10,8 @@ from evensky.io.atomic import StrPath, check_outputs
 from evensky.io.catalogues import ColumnNames, Cut, open_catalogue
 from evensky.io.downloads import Downloads
 from evensky.io.photoz_strm import TYPES, candidate_pages
-from evensky.io.photoz_tables import PAGE_ROWS, KeepingNamesakes, is_simulated
+from evensky.io.photoz_tables import PAGE_ROWS, KeepingNamesakes
+from evensky.io.provenance import Provenance, provenance
 from evensky.io.tables import Page, Table, open_table, table_writer, write_table
 from evensky.photoz.matching import directions, match
 from evensky.photoz.training import MAX_REDSHIFT
@@ -19,10 +20,10 @@ from evensky.sky import Objects
 
 
 def _write_candidates(
-    sources: Sequence[Iterable[Page]], out: StrPath, simulated: bool, progress: Progress
+    sources: Sequence[Iterable[Page]], out: StrPath, origin: Provenance, progress: Progress
 ) -> int:
     rows = 0
-    with table_writer(out, header={"SIMULATE": simulated}, units={"RA": "deg", "DEC": "deg"}) as writer:
+    with table_writer(out, header=origin.cards, units={"RA": "deg", "DEC": "deg"}) as writer:
         writer.write({name: np.empty(0, kind) for name, kind in TYPES.items()})
         for done, pages in enumerate(sources, start=1):
             for page in pages:
@@ -38,7 +39,10 @@ def collect_candidates(paths: Sequence[StrPath], out: StrPath, *, progress: Prog
     sources = [candidate_pages(path) for path in paths]
     if len({Path(path).resolve() for path in paths}) < len(paths):
         raise InputError("A file is listed twice, so its quasars would count twice. List it once.")
-    return _write_candidates(sources, out, any(is_simulated(open_table(path)) for path in paths), progress)
+    origin = provenance(
+        paths, {}, simulated=any(open_table(path).simulated for path in paths), progress=progress
+    )
+    return _write_candidates(sources, out, origin, progress)
 
 
 def download_candidates(
@@ -54,7 +58,10 @@ def download_candidates(
                 collect_candidates([strip], extract)
         progress("Reducing strips", done, len(names))
     return _write_candidates(
-        [open_table(path).pages(TYPES, PAGE_ROWS) for path in extracts], out, False, progress
+        [open_table(path).pages(TYPES, PAGE_ROWS) for path in extracts],
+        out,
+        provenance(extracts, {}),
+        progress,
     )
 
 
@@ -90,7 +97,9 @@ def match_tables(
             f"No row of {path} is within {radius:g} arcsec of one in {spectra}. Check that they overlap."
         )
     columns = {"Z_SPEC": np.asarray(known.redshift)[targets], "SEPARATION": separation.astype(np.float32)}
-    header = {"SIMULATE": is_simulated(table)}
+    header = provenance(
+        [path, spectra], {"redshift": redshift, "radius": radius}, simulated=table.simulated
+    ).cards
     source = KeepingNamesakes(table, columns)
     write_table(out, columns, source=source, rows=rows, header=header, units={"SEPARATION": "arcsec"})
     return len(rows)

@@ -1,6 +1,5 @@
 """The clustering-redshift check of a catalogue, as a table and a plot."""
 
-import json
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,7 +10,9 @@ from evensky.arrays import Floats
 from evensky.errors import InputError
 from evensky.io.atomic import StrPath, atomic_files, check_outputs
 from evensky.io.catalogues import Cut, open_catalogue
-from evensky.io.photoz_tables import PAGE_ROWS, is_simulated, page_mixture
+from evensky.io.photoz_tables import PAGE_ROWS, page_mixture
+from evensky.io.provenance import plain, provenance
+from evensky.io.results import write_json
 from evensky.io.tables import open_table
 from evensky.photoz.clustering import SCALES, Bias, clustering_redshifts
 from evensky.progress import Progress, silent
@@ -95,22 +96,13 @@ def clustering_check(
     expected = {
         name: count / (count[measured].sum() or 1) / np.diff(edges) for name, count in claimed.items()
     }
-    simulated = is_simulated(open_table(path))
-    summary = {"format": FORMAT, "simulated": simulated, "objects": len(sample), "select": select, **options}
-    summary |= {
-        name: _listed(getattr(result, name)) for name in ("edges", "density", "error", "cross", "auto")
-    }
-    summary |= {
-        "covariance": _listed(result.covariance),
-        "photometric": {k: _listed(v) for k, v in expected.items()},
-    }
+    used = {"redshift": redshift, "limits": limits, "bins": bins, "select": select, **options}
+    origin = provenance([path, reference, randoms], used, simulated=open_table(path).simulated)
+    measures = ("edges", "density", "error", "cross", "auto", "covariance")
+    found = {name: getattr(result, name) for name in measures} | {"photometric": expected}
+    summary: dict[str, Any] = plain({"format": FORMAT, "objects": len(sample), **found, **origin.record})
     with atomic_files(out, marker=RESULT) as folder:
-        (folder / RESULT).write_text(json.dumps(summary, indent=2) + "\n", "utf-8")
-        title = f"{Path(path).name} against {Path(reference).name}" + " (simulated)" * simulated
+        write_json(folder / RESULT, summary)
+        title = f"{Path(path).name} against {Path(reference).name}" + " (simulated)" * origin.simulated
         draw_clustering(folder / PLOT, result, expected, title)
     return summary
-
-
-def _listed(values: Floats) -> list[Any]:
-    """JSON has no NaN, so it becomes null."""
-    return np.where(np.isfinite(values), values.astype(object), None).tolist()  # type: ignore[call-overload]

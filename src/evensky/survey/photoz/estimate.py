@@ -13,13 +13,13 @@ from evensky.io.photoz_models import ARRAYS, DESCRIPTION, read_model, write_mode
 from evensky.io.photoz_tables import (
     ADDED_COLUMNS,
     KeepingNamesakes,
-    is_simulated,
     number_pages,
     prediction_columns,
     prediction_pages,
     read_numbers,
     single_columns,
 )
+from evensky.io.provenance import provenance
 from evensky.io.tables import open_table, table_writer
 from evensky.photoz.metrics import validate
 from evensky.photoz.photometry import Measurements, Photometry, measurements, piled_up
@@ -65,11 +65,13 @@ def train_table(
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     about = _about(training, data) | _importances(training, data, truth, threads)
+    used = {"redshift": label, "photometry": data.photometry, **dict(training.model.settings)}
+    origin = provenance([path], used, simulated=table.simulated)
     with atomic_files(out, marker=DESCRIPTION) as folder:
-        write_model(folder, training.model)
+        write_model(folder, training.model, origin)
         title = f"{Path(path).name}: rows held out of training"
         validation = validate(training.prediction, truth[training.held_out])
-        return write_validation(folder, validation, title, simulated=is_simulated(table), about=about)
+        return write_validation(folder, validation, title, origin, about)
 
 
 def _about(training: Training, data: Measurements) -> dict[str, Any]:
@@ -115,12 +117,13 @@ def predict_table(
 ) -> Predicted:
     """Write the table's rows in order, with their redshifts and flags. It streams, in constant memory."""
     model, table = read_model(model_folder), open_table(path)
-    check_outputs([out], [path, *(Path(model_folder) / name for name in (DESCRIPTION, ARRAYS))])
+    sources = [path, *(Path(model_folder) / name for name in (DESCRIPTION, ARRAYS))]
+    check_outputs([out], sources)
     pages = number_pages(table, model.photometry.columns)
     # Counting a text table's rows also finds a bad cell before the long work.
     rows = table.n_rows or sum(len(page[model.photometry.columns[0]]) for page in pages)
     header: dict[str, Any] = {"PZMETHOD": model.settings.method, "PZMAXDIS": model.coverage.max_distance}
-    header["SIMULATE"] = is_simulated(table)
+    header |= provenance(sources, model.settings, simulated=table.simulated).cards
     counts = np.zeros(4, int)
     with table_writer(out, source=KeepingNamesakes(table, ADDED_COLUMNS), header=header) as writer:
         for page in number_pages(table, model.photometry.columns):
@@ -145,5 +148,5 @@ def export_qp(path: StrPath, out: StrPath) -> int:
     pages = prediction_pages(table)
     if not table.n_rows:
         raise InputError(f"{path} has no rows of predictions. Give the FITS file that `predict` wrote.")
-    write_qp(out, pages, table.n_rows)
+    write_qp(out, pages, table.n_rows, provenance([path], {}, simulated=table.simulated))
     return table.n_rows

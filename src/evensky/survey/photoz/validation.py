@@ -1,6 +1,5 @@
 """Predictions against spectroscopic redshifts: a file of scores and a page of plots."""
 
-import json
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -9,7 +8,9 @@ import numpy as np
 
 from evensky.errors import InputError
 from evensky.io.atomic import StrPath, atomic_files, check_outputs
-from evensky.io.photoz_tables import is_simulated, prediction_pages, read_numbers
+from evensky.io.photoz_tables import prediction_pages, read_numbers
+from evensky.io.provenance import Provenance, provenance
+from evensky.io.results import write_json
 from evensky.io.tables import open_table
 from evensky.photoz.metrics import Validation, validate
 from evensky.photoz.model import Prediction
@@ -20,20 +21,22 @@ SCORES, PLOTS = OUTPUTS = ("validation.json", "validation.png")
 
 
 def write_validation(
-    folder: Path, validation: Validation, title: str, *, simulated: bool, about: dict[str, Any]
+    folder: Path, validation: Validation, title: str, origin: Provenance, about: dict[str, Any]
 ) -> dict[str, Any]:
     """Write the scores, after whatever is known `about` them, and the plots. Return what the JSON holds."""
     from evensky.survey.photoz.plots import draw_validation
 
     groups = {"overall": validation.overall, "inside": validation.inside, "outside": validation.outside}
-    summary = {"format": FORMAT, "title": title, "simulated": simulated, **about}
+    summary = {"format": FORMAT, "title": title, **about, **origin.record}
     summary |= {name: scores and asdict(scores) for name, scores in groups.items()}
     for name in ("by_true_redshift", "by_estimate"):
         summary[name] = [
             {"low": row.low, "high": row.high, **asdict(row.scores)} for row in getattr(validation, name)
         ]
-    (folder / SCORES).write_text(json.dumps(summary, indent=2) + "\n", "utf-8")
-    draw_validation(folder / PLOTS, validation, title + " (simulated)" * simulated, about.get("importances"))
+    write_json(folder / SCORES, summary)
+    draw_validation(
+        folder / PLOTS, validation, title + " (simulated)" * origin.simulated, about.get("importances")
+    )
     return summary
 
 
@@ -52,8 +55,6 @@ def validate_table(path: StrPath, out: StrPath, *, redshift: str) -> dict[str, A
             f"{path}: no row has both a valid {redshift} and a Z_PHOT. Name the column of true redshifts."
         )
     validation = validate(Prediction.concatenate(parts), truth[known])
+    origin = provenance([path], {"redshift": redshift}, simulated=table.simulated)
     with atomic_files(out, marker=SCORES) as folder:
-        about = {"rows": len(truth)}
-        return write_validation(
-            folder, validation, Path(path).name, simulated=is_simulated(table), about=about
-        )
+        return write_validation(folder, validation, Path(path).name, origin, {"rows": len(truth)})

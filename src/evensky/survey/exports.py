@@ -1,0 +1,56 @@
+"""`evensky export`: a survey's pixels for SYSNet, and a run's weights for regressis."""
+
+from pathlib import Path
+
+from evensky.errors import InputError
+from evensky.io.atomic import StrPath, atomic_files, check_outputs
+from evensky.io.maps import read_map, write_nested_array
+from evensky.io.provenance import provenance
+from evensky.io.results import SUMMARY, read_run_summary, write_json
+from evensky.io.sysnet import write_sysnet_table
+from evensky.progress import Progress, silent
+from evensky.survey.analysis import fitted_table
+from evensky.survey.inputs import load_inputs
+from evensky.survey.outputs import WEIGHTS, numbered
+from evensky.survey.settings import read_survey
+
+
+def export_sysnet(path: StrPath, out: StrPath, *, progress: Progress = silent) -> list[Path]:
+    """Write what `evensky run` would fit as `out`/table.fits, or table-1.fits and so on for each sample."""
+    path, out = Path(path).absolute(), Path(out)
+    survey = read_survey(path)
+    names = numbered("table", survey.samples)
+    check_outputs([out / name for name in names], [path, *survey.files])
+    inputs = load_inputs(survey, progress)
+    cards = inputs.provenance(path, progress).cards
+    with atomic_files(out, marker=names[-1]) as draft:
+        for name, sample in zip(names, inputs.samples, strict=True):
+            table = fitted_table(sample.objects, sample.footprint, survey.fitted, survey.fit.exposure)
+            write_sysnet_table(draft / name, table, {"PART": sample.name} | cards)
+    return [out / name for name in names]
+
+
+def export_regressis(results: StrPath, out: StrPath, *, sample: int | None = None) -> None:
+    """Write a run's weights as the NESTED array that `regressis.PhotoWeight` takes.
+
+    `sample` counts from 1, and is needed if the run has redshift slices. An array has no header, so its
+    provenance goes into `out`.json.
+    """
+    results, out, record = Path(results), Path(out), Path(f"{out}.json")
+    summary = read_run_summary(results)
+    names = [each["name"] for each in summary["samples"]]
+    sliced = len(summary["settings"]["catalogue"]["redshift"] or ()) > 2
+    if sliced if sample is None else not 1 <= sample <= len(names):
+        choices = "; ".join(f"{number} for {name}" for number, name in enumerate(names, start=1))
+        raise InputError(f"Say which of the weights in {results} to export, with --sample: {choices}.")
+    check_outputs([out, record], [results / name for name in (SUMMARY, *summary["outputs"])])
+    weights = read_map(
+        results / WEIGHTS, column=f"WEIGHT_{sample}" if sample and len(names) > 1 else "WEIGHT"
+    )
+    origin = provenance([results / WEIGHTS], {"sample": sample}, simulated=summary["simulated"])
+    geometry = {"nside": weights.nside, "ordering": "nested", "frame": weights.frame}
+    with atomic_files(out.parent, marker=out.name) as draft:
+        write_nested_array(draft / out.name, weights)
+        write_json(
+            draft / record.name, {"format": "evensky array", "format_version": 1} | geometry | origin.record
+        )
