@@ -6,7 +6,7 @@ ENV := $(VENV)/.installed
 
 .DEFAULT_GOAL := help
 .DELETE_ON_ERROR:
-.PHONY: help install test lint lock
+.PHONY: help install test test-install lint bench lock
 
 help: ## List the targets
 	@grep -hE '^[a-z][a-z-]*:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 16
@@ -21,6 +21,12 @@ $(ENV): pyproject.toml requirements.txt
 
 test: $(ENV) ## Run the tests
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+test-install: $(ENV) ## Install afresh, and follow the README and the tutorial
+	$(BIN)/pytest -m install
+
+bench: $(ENV) ## Time every command on a small and a large input, cold and warm
+	$(BIN)/python benchmarks/commands.py build/bench
 
 lint: $(ENV) ## Check style, types and the direction of imports
 	$(BIN)/ruff check .

@@ -28,7 +28,7 @@ def fit(
     export_keras: Annotated[bool, typer.Option("--export-keras", help="Also write model.keras.")] = False,
     threads: Threads = None,
 ) -> None:
-    """Fit a selection function to a pixel table, in SYSNet's input and output formats."""
+    """Fit a selection function, in SYSNet's input and output."""
     from evensky.selection import fit_settings
     from evensky.survey.table_fit import PREDICTIONS, fit_table
 

@@ -35,7 +35,7 @@ def mock(
     trend: Annotated[list[str] | None, typer.Option(help="Add twins with a trend, as in ebv=-0.03.")] = None,
     threads: Threads = None,
 ) -> None:
-    """Write simulated catalogues and randoms that `evensky run` and `evensky power` read."""
+    """Write simulated catalogues and randoms."""
     given: dict[str, Any] = {
         "seed": seed,
         "bias": bias,

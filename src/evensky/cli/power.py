@@ -44,7 +44,7 @@ def power(
     window: Annotated[Path | None, Option(help="Also write the window multipoles to this text file.")] = None,
     threads: Threads = None,
 ) -> None:
-    """Measure the power spectrum multipoles of a catalogue against its randoms."""
+    """Measure a catalogue's power spectrum multipoles."""
     from evensky.power import power_settings
     from evensky.survey.spectrum import power_from_files
 

@@ -12,7 +12,7 @@ import typer
 from evensky.cli.common import progress_bars
 
 replicate = typer.Typer(
-    help="Replicate Rezaie et al. 2021. `make all` calls these commands.",
+    help="Replicate the eBOSS analysis of Rezaie and others (2021). `make all` calls these commands.",
     no_args_is_help=True,
     rich_markup_mode=None,
 )

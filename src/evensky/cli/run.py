@@ -59,7 +59,7 @@ def check(
     survey: _Survey,
     out: Annotated[Path | None, typer.Option(help="Also check this folder for the results.")] = None,
 ) -> None:
-    """Validate a survey's inputs, and estimate the time and memory of its run."""
+    """Validate a survey, and estimate its run's time and memory."""
     from evensky.survey.plan import check_survey, describe_plan
 
     with progress_bars() as progress:
@@ -73,7 +73,7 @@ def run(
     survey: _Survey,
     out: Annotated[Path, typer.Option(help="Folder for the catalogue, weights, spectrum and report.")],
 ) -> None:
-    """Fit imaging weights to a survey, test them, measure P(k) and write a report."""
+    """Fit and test imaging weights, measure P(k), write a report."""
     from evensky.survey.outputs import REPORT
     from evensky.survey.run import run_survey
     from evensky.survey.verdict import notes, verdict
@@ -93,7 +93,7 @@ def campaign(
     survey: _Survey,
     out: Annotated[Path, typer.Option(help="Folder for mocks.fits. Give it again to resume.")],
 ) -> None:
-    """Put a survey's mocks through the fit, both null tests and P(k). Exits with 1 if any fails."""
+    """Put many mocks through a run's analysis. Exits with 1 if any fails."""
     from evensky.survey.outputs import MOCK_TABLE
     from evensky.survey.run import run_survey_campaign
 

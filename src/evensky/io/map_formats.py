@@ -29,6 +29,12 @@ class StoredMap:
     explicit: bool
     pages: Callable[[], MapPages]
 
+    @property
+    def full_sky_nside(self) -> int | None:
+        """The nside of which this many values are the whole sky, if there is one."""
+        nside = math.isqrt(self.size // 12)
+        return nside if 12 * nside**2 == self.size else None
+
 
 def stored_map(path: Path, column: str | None) -> StoredMap:
     """Open one column of a map in FITS, HealSparse, Parquet, text or .npy form."""

@@ -1,6 +1,5 @@
 """HEALPix maps on disk. Their ordering and frame come from the header or the caller, never from a guess."""
 
-import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -121,9 +120,8 @@ def stated_settings(header: Mapping[str, Any]) -> dict[str, set[Any]]:
 
 def _nside(path: Path, stored: StoredMap, given: int | None) -> int:
     stated = stated_settings(stored.header)["nside"]
-    from_size = math.isqrt(stored.size // 12)
-    if 12 * from_size**2 == stored.size and not stated and given is None:
-        given = from_size
+    if not stated and given is None:
+        given = stored.full_sky_nside
     if stored.explicit or stated or given is not None:
         nside = _settled(path, "nside", stated, given, "a number, as it lists only some pixels")
         if not is_nside(nside):

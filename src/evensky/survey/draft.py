@@ -16,7 +16,7 @@ from evensky.errors import InputError, suggestion
 from evensky.io.atomic import StrPath, atomic_file, check_outputs
 from evensky.io.catalogues import Catalogue, ColumnNames, Convention, open_catalogue
 from evensky.io.map_formats import map_columns, stored_map
-from evensky.io.maps import Ordering, open_map, stated_settings
+from evensky.io.maps import Ordering, stated_settings
 from evensky.io.tables import open_table
 from evensky.sky import Objects
 from evensky.sky.pixels import Frame, distinct, pixel_area
@@ -50,16 +50,14 @@ class _Maps:
     nsides: list[int] = field(default_factory=list)
 
     def keys(self, path: Path, column: str | None, *, used: bool = True) -> dict[str, Any]:
-        sample = column or next(iter(map_columns(path)), None)
-        stored = stored_map(path, sample)
+        stored = stored_map(path, column or next(iter(map_columns(path)), None))
         stated = stated_settings(stored.header)
-        lacking = [key for key in _CHOICES if not stated[key] and (key != "nside" or stored.explicit)]
-        keys: dict[str, Any] = {key: self.given.get(key) or _UNKNOWN for key in lacking}
-        unknown = [f"{key} to {_CHOICES[key]}" for key in lacking if keys[key] == _UNKNOWN]
+        stated["nside"] = stated["nside"] or {stored.full_sky_nside} - {None}
+        keys = {key: self.given.get(key) or _UNKNOWN for key in _CHOICES if not stated[key]}
+        unknown = [f"{key} to {_CHOICES[key]}" for key in keys if keys[key] == _UNKNOWN]
         if used and unknown:
             self.open_points.append(f"For {path.name}, whose header does not say, set {'; '.join(unknown)}.")
-        elif used:
-            self.nsides.append(open_map(path, column=sample, **keys).nside)
+        self.nsides += stated["nside"] if used else []
         return {"file": _relative(path, self.folder), **({"column": column} if column else {}), **keys}
 
 
@@ -94,6 +92,7 @@ def write_survey_file(
     if not (files or coverage):
         described.open_points.append("Under [catalogue], give the randoms or a coverage map.")
     footprint = coverage and _coverage(described, Path(coverage))
+    described.nsides.clear()  # Only the templates limit the fit's resolution.
     chosen = _templates(described, list(map(Path, maps)), templates, tables[0].columns if tables else ())
     if not any(used for used, _ in chosen.values()):
         described.open_points.append("Under [templates], give the maps of what may disturb the counts.")
