@@ -4,7 +4,7 @@
 
 cold    the first call on a new machine, with nothing compiled or cached
 warm    a later call from the shell
-loaded  a second call in one Python process, which is what the Python functions cost
+loaded  a second call in one Python process, which is what the Python functions cost; left out if long
 
 Times are in seconds, and the last column is the warm one in 256^3 FFTs. A command takes its input from those
 above it, so run them all once before choosing some. FOLDER keeps 3 GB.
@@ -34,6 +34,7 @@ from evensky.io.manifest import Entry, write_manifest
 from evensky.io.provenance import digest
 
 ROOT = Path(__file__).resolve().parents[1]
+LONG_SECONDS = 15
 INPUTS = {
     "small": {"survey": "small", "quasars": 10_000, "config": ROOT / "configs/demo.toml", "nmesh": 64},
     "large": {"survey": "paper", "quasars": 300_000, "config": ROOT / "configs/dr16.toml", "nmesh": 512},
@@ -125,10 +126,13 @@ def report(folder, size, names, yardstick):
         arguments = [word.format(**values) for word in shlex.split(COMMANDS[name])]
         with tempfile.TemporaryDirectory() as empty:
             environment = os.environ | {"NUMBA_CACHE_DIR": empty, "XDG_CACHE_HOME": empty}
+            environment.pop("PYTHONDONTWRITEBYTECODE", None)
             cold, warm = (from_shell(arguments, environment) for _ in range(2))
-        with ProcessPoolExecutor(1, mp_context=get_context("spawn")) as pool:
-            loaded = pool.submit(second_call, arguments).result()
-        print(f"{name:20}{size:6}{cold:8.2f}{warm:8.2f}{loaded:8.2f}{warm / yardstick:8.0f}", flush=True)
+        loaded = ""
+        if warm < LONG_SECONDS:
+            with ProcessPoolExecutor(1, mp_context=get_context("spawn")) as pool:
+                loaded = f"{pool.submit(second_call, arguments).result():.2f}"
+        print(f"{name:20}{size:6}{cold:8.2f}{warm:8.2f}{loaded:>8}{warm / yardstick:8.0f}", flush=True)
     seconds = through_make(values["config"])
     print(f"{'make plan':20}{size:6}{'':8}{seconds:8.2f}{'':8}{seconds / yardstick:8.0f}", flush=True)
 

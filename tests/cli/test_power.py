@@ -143,7 +143,8 @@ def test_inputs_are_not_overwritten_or_used_twice(evensky, files, tmp_path):
 
 
 def test_the_estimator_does_not_import_tensorflow():
-    code = "import sys, evensky.cli, evensky.survey.spectrum, evensky.power.estimator; print(*sys.modules)"
+    code = "import sys, evensky.cli, evensky.survey.spectrum, evensky.power.estimator\n"
+    code += "evensky.power.fft.pyfftw.FFTW; print(*sys.modules)"
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     ).stdout.split()

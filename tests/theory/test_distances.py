@@ -48,3 +48,10 @@ def test_shell_volumes_match_astropy():
 def test_a_redshift_without_a_distance_is_refused(redshift):
     with pytest.raises(InputError, match="1 redshifts"):
         distances.comoving_distance([1.0, redshift], Cosmology())
+
+
+@given(st.floats(-360, 720), st.floats(-90, 90))
+def test_directions_match_numpys_sines(ra, dec):
+    position = distances.cartesian(ra, dec, 1.0, Cosmology()) / distances.comoving_distance(1.0, Cosmology())
+    x, y = np.radians([ra, dec])
+    np.testing.assert_allclose(position, [np.cos(y) * np.cos(x), np.cos(y) * np.sin(x), np.sin(y)], 0, 3e-15)

@@ -19,6 +19,7 @@ from evensky.cli.replicate import replicate
 from evensky.cli.run import campaign, check, run
 from evensky.cli.start import example, init
 from evensky.errors import InputError
+from evensky.libraries import hp
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
@@ -57,6 +58,7 @@ def main(arguments: list[str] | None = None) -> None:
     """Run a command. A user's mistake, or a file that cannot be used, exits with status 2 and one message."""
     # A scheduler's kill then unwinds like an interrupt, which clears away partial outputs.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    hp.without = "matplotlib"
     try:
         app(arguments, prog_name="evensky")
     except (InputError, OSError) as error:

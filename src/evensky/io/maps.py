@@ -12,9 +12,10 @@ from evensky.errors import InputError
 from evensky.io.atomic import StrPath, atomic_file
 from evensky.io.map_formats import StoredMap, stored_map
 from evensky.io.tables import write_table
+from evensky.libraries import hp
 from evensky.resources import require_memory
 from evensky.sky.maps import SkyMap, has_value, overlapping
-from evensky.sky.pixels import FRAME_CODES, Frame, healpy, is_nside
+from evensky.sky.pixels import FRAME_CODES, Frame, is_nside
 
 Ordering = Literal["ring", "nested"]
 
@@ -46,11 +47,11 @@ class MapFile:
         for pixels, values in self._pages():
             keep = has_value(values, *self.blanks) & (zeros or values != 0)
             if wanted is not None:
-                cells = pixels if nested else healpy().ring2nest(self.nside, pixels)
+                cells = pixels if nested else hp.ring2nest(self.nside, pixels)
                 keep &= wanted[cells // (self.nside // _CELL_NSIDE) ** 2]
             if not keep.all():
                 pixels, values = pixels[keep], values[keep]
-            ring.append((healpy().nest2ring(self.nside, pixels) if nested else pixels, values))
+            ring.append((hp.nest2ring(self.nside, pixels) if nested else pixels, values))
         pixels, values = (np.concatenate(arrays) for arrays in zip(*ring, strict=True))
         del ring
         return SkyMap(self.nside, *self._in_order(pixels, values), self.frame)
@@ -59,7 +60,7 @@ class MapFile:
         """Which coarse NESTED cells of the map's frame the equatorial pixels can touch."""
         cells = overlapping(nside, pixels, "equatorial", _CELL_NSIDE, self.frame)
         wanted = np.zeros(12 * _CELL_NSIDE**2, dtype=bool)
-        wanted[healpy().ring2nest(_CELL_NSIDE, cells)] = True
+        wanted[hp.ring2nest(_CELL_NSIDE, cells)] = True
         return wanted
 
     def _in_order(self, pixels: Ints, values: Floats) -> tuple[Ints, Floats]:
@@ -214,7 +215,7 @@ def write_nested_array(path: StrPath, sky_map: SkyMap) -> None:
     """Write a bare .npy array of the whole sky in NESTED order, with NaN where the map has no value."""
     require_memory(96 * sky_map.nside**2, f"A full sky at nside {sky_map.nside}", "Use the FITS map.")
     values = np.full(12 * sky_map.nside**2, np.nan)
-    values[healpy().ring2nest(sky_map.nside, sky_map.pixels)] = sky_map.values
+    values[hp.ring2nest(sky_map.nside, sky_map.pixels)] = sky_map.values
     with atomic_file(path) as draft, draft.open("wb") as file:
         # np.save would hide the cause of a failed write.
         np.lib.format.write_array_header_1_0(file, np.lib.format.header_data_from_array_1_0(values))

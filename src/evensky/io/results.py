@@ -14,7 +14,7 @@ from evensky.errors import InputError, refuse_newer_format
 from evensky.io.atomic import StrPath, atomic_file
 from evensky.io.provenance import plain
 
-SUMMARY = "summary.json"
+SUMMARY, WEIGHTS = "summary.json", "weights.fits"
 FORMAT_VERSION = 1
 _KIND = "evensky run"
 

@@ -2,12 +2,12 @@
 
 from functools import partial
 
-import healpy as hp
 import numpy as np
 from scipy.special import roots_legendre
 
 from evensky.arrays import Floats, Ints
 from evensky.errors import InputError
+from evensky.libraries import hp
 from evensky.mocks.generator import MockGenerator, Sampler
 from evensky.mocks.settings import MockSettings
 from evensky.mocks.tracer import RedshiftCounts, bias_at, linear_spectrum

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-import healpy as hp
 import numpy as np
 from scipy.fft import next_fast_len
 from scipy.spatial import KDTree
 
 from evensky.arrays import Floats, Ints
+from evensky.libraries import hp
 from evensky.resources import require_memory
 
 # Mpc/h between opposite faces of the survey, across the periodic boundary. Correlations of longer range

@@ -11,12 +11,12 @@ the exponential adds.
 
 from dataclasses import dataclass
 
-import healpy as hp
 import numpy as np
 from scipy.fft import dctn
 
 from evensky.arrays import Floats
 from evensky.errors import InputError
+from evensky.libraries import hp
 from evensky.theory.linear import LinearPower, growth_factor
 
 # The added power is smooth, so a small periodic grid finds it. By symmetry one octant is enough.

@@ -3,12 +3,12 @@
 Both estimates leave out the largest scales, where systematics and their removal act.
 """
 
-import healpy as hp
 import numpy as np
 from scipy.optimize import brentq
 
 from evensky.arrays import Floats
 from evensky.errors import InputError
+from evensky.libraries import hp
 from evensky.mocks.angular import limber_spectrum, pixel_window
 from evensky.mocks.settings import MockSettings
 from evensky.mocks.tracer import RedshiftCounts, linear_spectrum

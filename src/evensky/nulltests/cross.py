@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-import healpy as hp
 import numpy as np
 
 from evensky.arrays import Bools, Floats, Ints
 from evensky.errors import InputError
+from evensky.libraries import hp
 from evensky.nulltests.covariance import independent_entries
 from evensky.nulltests.harmonics import LowMultipoles
 from evensky.nulltests.maps import checked_map, checked_templates, observed_count

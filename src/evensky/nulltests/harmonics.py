@@ -1,11 +1,11 @@
 """The lowest spherical harmonics of maps that cover part of the sky."""
 
-import healpy as hp
 import numpy as np
 from scipy.special import sph_legendre_p_all
 
 from evensky.arrays import Floats, Ints
 from evensky.kernels import kernel
+from evensky.libraries import hp
 
 _BLOCK = 256  # pixels whose phases and values stay in the first-level cache together
 

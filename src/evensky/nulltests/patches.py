@@ -1,9 +1,9 @@
 """Compact patches of sky with equal exposure, for the jackknife."""
 
-import healpy as hp
 import numpy as np
 
 from evensky.arrays import Floats, Ints
+from evensky.libraries import hp
 
 
 def sky_patches(nside: int, pixels: Ints, exposure: Floats, patches: int) -> Ints:

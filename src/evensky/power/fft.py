@@ -9,7 +9,8 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
-import pyfftw
+
+from evensky.libraries import pyfftw
 
 _BATCH_BYTES = 2**20
 _LEAST_ROWS = 8  # a cache line of complex numbers, for the transpositions between stages

@@ -11,6 +11,7 @@ import numpy as np
 from evensky.arrays import Floats, Ints
 from evensky.errors import InputError
 from evensky.power.workers import Result, blocks, in_threads
+from evensky.reading_ahead import ahead
 from evensky.sky import Objects
 from evensky.theory.distances import Cosmology, cartesian
 
@@ -145,7 +146,9 @@ class Source:
             raise InputError(f"The {self.name}: {error}") from None
 
     def _chunks(self) -> Iterator[Page]:
-        for page in self._pages:
+        # Pages in memory are ready, and others are read meanwhile if there is a thread to spare.
+        waiting = self.threads > 1 and not isinstance(self._pages, list)
+        for page in ahead(self._pages) if waiting else self._pages:
             for rows in blocks(len(page), CHUNK):
                 yield page.take(rows)
 

@@ -9,7 +9,8 @@ from scipy.optimize import brentq
 
 from evensky.arrays import Bools, Floats, Ints
 from evensky.errors import InputError
-from evensky.sky.pixels import distinct, healpy, pixel_rows
+from evensky.libraries import hp
+from evensky.sky.pixels import distinct, pixel_rows
 
 _OBJECTS_PER_REDSHIFT_BIN = 2000
 _MOST_REDSHIFT_BINS = 50
@@ -86,7 +87,7 @@ def weight_map(
     count = np.bincount(rows, object_weights, minlength=len(covered)).astype(np.float64)
     values = _look_up(pixels, selection, covered, missing=0.0)
     filled = values <= 0
-    around = _look_up(pixels, selection, healpy().get_all_neighbours(nside, covered[filled]), missing=0.0)
+    around = _look_up(pixels, selection, hp.get_all_neighbours(nside, covered[filled]), missing=0.0)
     if settings.fill == "valid":
         values[filled] = around.clip(min=0).sum(axis=0) / np.maximum((around > 0).sum(axis=0), 1)
     else:

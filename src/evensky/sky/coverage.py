@@ -3,8 +3,9 @@
 import numpy as np
 
 from evensky.arrays import Floats, Ints
+from evensky.libraries import hp
 from evensky.sky.maps import SkyMap, overlapping
-from evensky.sky.pixels import MAX_NSIDE, healpy, rotate
+from evensky.sky.pixels import MAX_NSIDE, rotate
 
 
 def pixel_coverage(coverage: SkyMap, nside: int) -> SkyMap:
@@ -19,12 +20,10 @@ def uniform_points(coverage: SkyMap, size: int, rng: np.random.Generator) -> tup
     cumulative = np.cumsum(coverage.values)
     # Sorted draws make the bisection run in cache; the shuffle makes any part of the result a fair sample.
     rows = np.searchsorted(cumulative, np.sort(rng.random(size)) * cumulative[-1], side="right")
-    nested = healpy().ring2nest(coverage.nside, coverage.pixels[rows])
+    nested = hp.ring2nest(coverage.nside, coverage.pixels[rows])
     rng.shuffle(nested)
     each = (MAX_NSIDE // coverage.nside) ** 2
-    lon, lat = healpy().pix2ang(
-        MAX_NSIDE, nested * each + rng.integers(each, size=size), nest=True, lonlat=True
-    )
+    lon, lat = hp.pix2ang(MAX_NSIDE, nested * each + rng.integers(each, size=size), nest=True, lonlat=True)
     return rotate(lon, lat, coverage.frame, "equatorial")
 
 
@@ -37,7 +36,7 @@ def full_pixel_level(sums: Floats) -> float:
 
 def empty_fraction(nside: int, pixels: Ints, count: Floats, coverage: Floats) -> float:
     """The fraction of the area in cells, of any size, that expect 50 objects or more and have none."""
-    nested = healpy().ring2nest(nside, pixels)
+    nested = hp.ring2nest(nside, pixels)
     order = np.argsort(nested)
     cells, count, expected = nested[order], count[order], coverage[order] * (count.sum() / coverage.sum())
     empty = 0.0

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from evensky.arrays import Bools, Floats, Ints
+from evensky.libraries import hp
 from evensky.sky.pixels import (
     Frame,
     children,
     distinct,
-    healpy,
     parents,
     pixel_centres,
     pixel_rows,
@@ -51,7 +51,7 @@ class SkyMap:
     def from_full_sky(values: Floats, frame: Frame = "equatorial") -> "SkyMap":
         """The pixels of a full RING array that hold neither NaN, infinity nor UNSEEN."""
         pixels = np.flatnonzero(has_value(values))
-        return SkyMap(healpy().npix2nside(len(values)), pixels, values[pixels], frame)
+        return SkyMap(hp.npix2nside(len(values)), pixels, values[pixels], frame)
 
     def take(self, rows: Bools) -> "SkyMap":
         """The map cut to some of its pixels."""
@@ -121,6 +121,6 @@ def overlapping(nside: int, pixels: Ints, source: Frame, other_nside: int, targe
     if source != target:
         samples = pixel_centres(2 * coarse, children(coarse, cells, 2 * coarse).ravel())
         cells = distinct(pixels_at(coarse, *rotate(*samples, source, target)))
-        around = np.append(cells, healpy().get_all_neighbours(coarse, cells))
+        around = np.append(cells, hp.get_all_neighbours(coarse, cells))
         cells = distinct(around[around >= 0])
     return cells if other_nside == coarse else np.sort(children(coarse, cells, other_nside), axis=None)

@@ -1,21 +1,15 @@
 """HEALPix arithmetic on lists of RING pixels, so that a small patch never costs a full sky."""
 
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
 from evensky.arrays import Floats, Ints
+from evensky.libraries import hp
 
 Frame = Literal["equatorial", "galactic", "ecliptic"]
 FRAME_CODES: dict[Frame, str] = {"equatorial": "C", "galactic": "G", "ecliptic": "E"}
 MAX_NSIDE = 2**29
-
-
-def healpy() -> Any:
-    """The healpy module, imported on first use because it brings matplotlib with it."""
-    import healpy
-
-    return healpy
 
 
 def is_nside(nside: int) -> bool:
@@ -31,19 +25,18 @@ def pixel_area(nside: int) -> float:
 def pixels_at(nside: int, ra: Floats, dec: Floats) -> Ints:
     """The RING pixel that holds each position, given in degrees."""
     colatitude = np.radians(90 - np.asarray(dec, dtype=np.float64))
-    return healpy().ang2pix(nside, colatitude, np.radians(np.asarray(ra, dtype=np.float64)))
+    return hp.ang2pix(nside, colatitude, np.radians(np.asarray(ra, dtype=np.float64)))
 
 
 def pixel_centres(nside: int, pixels: Ints) -> tuple[Floats, Floats]:
     """The longitude and latitude in degrees of the centres of RING pixels."""
-    return healpy().pix2ang(nside, pixels, lonlat=True)
+    return hp.pix2ang(nside, pixels, lonlat=True)
 
 
 def rotate(lon: Floats, lat: Floats, source: Frame, target: Frame) -> tuple[Floats, Floats]:
     """Positions in degrees, carried from one frame to another."""
     if source == target or len(lon) == 0:
         return lon, lat
-    hp = healpy()
     vectors = hp.ang2vec(np.asarray(lon, np.float64), np.asarray(lat, np.float64), lonlat=True)
     return hp.vec2ang(
         vectors @ hp.Rotator(coord=[FRAME_CODES[source], FRAME_CODES[target]]).mat.T, lonlat=True
@@ -54,13 +47,13 @@ def parents(nside: int, pixels: Ints, coarse: int) -> Ints:
     """The RING pixel at the lower resolution `coarse` that holds each pixel."""
     if coarse == nside:
         return pixels
-    return healpy().nest2ring(coarse, healpy().ring2nest(nside, pixels) // (nside // coarse) ** 2)
+    return hp.nest2ring(coarse, hp.ring2nest(nside, pixels) // (nside // coarse) ** 2)
 
 
 def children(nside: int, pixels: Ints, fine: int) -> Ints:
     """The RING pixels at the higher resolution `fine` that make up each pixel: (pixel, child)."""
     each = (fine // nside) ** 2
-    return healpy().nest2ring(fine, healpy().ring2nest(nside, pixels)[:, None] * each + np.arange(each))
+    return hp.nest2ring(fine, hp.ring2nest(nside, pixels)[:, None] * each + np.arange(each))
 
 
 def pixel_rows(pixels: Ints, wanted: Ints) -> Ints:

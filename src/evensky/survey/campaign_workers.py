@@ -15,6 +15,7 @@ from threadpoolctl import threadpool_limits
 
 from evensky.errors import InputError
 from evensky.io.campaigns import Result
+from evensky.libraries import hp
 from evensky.resources import memory_limit, thread_count
 
 Outcome = Result | str
@@ -102,6 +103,7 @@ _worker: Worker
 
 def _start_worker(task: Task, threads: int, parent: int) -> None:
     global _worker
+    hp.without = "matplotlib"
     _worker = Worker(task, threads)
 
     def leave_with_parent() -> None:

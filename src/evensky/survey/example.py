@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-import healpy as hp
 import numpy as np
 
 from evensky.arrays import Floats, Ints
@@ -10,6 +9,7 @@ from evensky.errors import InputError
 from evensky.io.atomic import StrPath, atomic_files, check_outputs
 from evensky.io.maps import write_map
 from evensky.io.tables import write_table
+from evensky.libraries import hp
 from evensky.mocks.lightcone import LightconeMocks
 from evensky.mocks.settings import MockSettings
 from evensky.mocks.tracer import RedshiftCounts

@@ -6,17 +6,18 @@ from evensky.errors import InputError
 from evensky.io.atomic import StrPath, atomic_files, check_outputs
 from evensky.io.maps import read_map, write_nested_array
 from evensky.io.provenance import provenance
-from evensky.io.results import SUMMARY, read_run_summary, write_json
+from evensky.io.results import SUMMARY, WEIGHTS, read_run_summary, write_json
 from evensky.io.sysnet import write_sysnet_table
 from evensky.progress import Progress, silent
-from evensky.survey.analysis import fitted_table
-from evensky.survey.inputs import load_inputs
-from evensky.survey.outputs import WEIGHTS, numbered
-from evensky.survey.settings import read_survey
 
 
 def export_sysnet(path: StrPath, out: StrPath, *, progress: Progress = silent) -> list[Path]:
     """Write what `evensky run` would fit as `out`/table.fits, or table-1.fits and so on for each sample."""
+    from evensky.survey.analysis import fitted_table
+    from evensky.survey.inputs import load_inputs
+    from evensky.survey.outputs import numbered
+    from evensky.survey.settings import read_survey
+
     path, out = Path(path).absolute(), Path(out)
     survey = read_survey(path)
     names = numbered("table", survey.samples)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.special import chdtrc
 
 from evensky.arrays import Bools, Floats
 from evensky.errors import InputError
@@ -15,7 +16,7 @@ from evensky.io.calibrations import CALIBRATION, read_calibration
 from evensky.io.foreign_spectra import Monopole, read_any_window, read_matrix, read_monopole
 from evensky.io.maps import read_map
 from evensky.io.provenance import Provenance, provenance
-from evensky.io.results import SUMMARY, read_run_summary, read_summary, write_summary
+from evensky.io.results import SUMMARY, WEIGHTS, read_run_summary, read_summary, write_summary
 from evensky.io.toml import checked_settings, read_toml
 from evensky.mocks.overcorrection_monopole import FITTED_PARAMETERS, CalibratedMonopole
 from evensky.nulltests import mock_covariance
@@ -48,11 +49,9 @@ class FnlFit:
     @property
     def warnings(self) -> list[str]:
         """Signs that the intervals cannot be trusted."""
-        from scipy.stats import chi2
-
         found = []
         for name, fit in self.best.items():
-            if chi2.sf(fit.chi2, max(len(fit.model) - FITTED_PARAMETERS, 1)) < _POOR_FIT:
+            if chdtrc(max(len(fit.model) - FITTED_PARAMETERS, 1), fit.chi2) < _POOR_FIT:
                 found.append(
                     f"The model fits {name} badly: chi-squared is {fit.chi2:.0f} for {len(fit.model)} bins. "
                     "Check the shot noise, the units, the covariance and kmax."
@@ -119,7 +118,7 @@ def _require_separate(folders: list[Path]) -> None:
         ranges = np.array([read_summary(each / SUMMARY)["redshift_range"] for each in (first, second)])
         if ranges[:, 1].min() - ranges[:, 0].max() < _SHARED * np.ptp(ranges, axis=1).min():
             continue
-        maps = [read_map(each / "weights.fits", column="WEIGHT") for each in (first, second)]
+        maps = [read_map(each / WEIGHTS, column="WEIGHT") for each in (first, second)]
         inside = (other.at(*pixel_centres(one.nside, one.pixels)) > 0 for one, other in (maps, maps[::-1]))
         if max(map(np.mean, inside)) > _SHARED:
             raise InputError(

@@ -15,6 +15,7 @@ from evensky.io.maps import open_map
 from evensky.io.provenance import Provenance, provenance
 from evensky.io.tables import open_table
 from evensky.progress import Progress, silent
+from evensky.reading_ahead import ahead
 from evensky.resources import require_memory
 from evensky.sky import Footprint, Objects, PixelSums, SkyMap, pixel_area, pixel_coverage, pixel_rows
 from evensky.sky.coverage import full_pixel_level
@@ -249,7 +250,7 @@ def _from_randoms(
     ]
     lengths = [table.n_rows or 0 for table in randoms.tables]
     progress("Reading randoms", 0, len(lengths))
-    for page, numbers in _pages_in_regions(randoms, regions, averages[0].columns if averages else []):
+    for page, numbers in ahead(_pages_in_regions(randoms, regions, averages[0].columns if averages else [])):
         objects = page.objects
         pixels, fkp_weight = objects.pixels(survey.nside), objects.fkp_weight
         for part, total in zip(parts, sums, strict=True):

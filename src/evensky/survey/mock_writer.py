@@ -70,6 +70,9 @@ def write_survey_mocks(
     selections = [linear_contamination(each, trends) if trends else None for each in footprints]
     if settings.bias is None or survey.mocks.contaminate:
         method = survey_method(inputs)
+        if method.power and 0 in method.power.ells:  # The bias is matched to the monopole alone.
+            power = method.power.model_copy(update={"ells": (0,)})
+            method = replace(method, power=power if settings.bias is None else None)
         with threadpool_limits(1, "blas"):
             analysis = analyse(data_observation(inputs, method), method, threads=threads, progress=progress)
             made = made_mocks(inputs, analysis)

@@ -3,7 +3,6 @@
 from itertools import groupby
 from pathlib import Path
 
-import healpy as hp
 import numpy as np
 
 from evensky.arrays import Floats, Ints
@@ -11,12 +10,14 @@ from evensky.io.calibrations import CALIBRATION, write_calibration, write_losses
 from evensky.io.maps import write_map
 from evensky.io.models import save_model
 from evensky.io.provenance import Provenance
-from evensky.io.results import write_covariance
+from evensky.io.results import WEIGHTS, write_covariance
 from evensky.io.spectra import write_spectrum, write_window
 from evensky.io.tables import table_writer, write_table
+from evensky.libraries import hp
 from evensky.nulltests import hartlap_factor, mocks_needed
 from evensky.power import Spectrum
 from evensky.progress import Progress
+from evensky.reading_ahead import ahead
 from evensky.sky import PixelSums, pixel_rows
 from evensky.survey.analysis import AFTER, BEFORE, Analysis
 from evensky.survey.calibration import Calibration
@@ -24,7 +25,7 @@ from evensky.survey.mock_analysis import MockResults
 from evensky.survey.results import Run
 from evensky.survey.settings import Survey
 
-CATALOGUE, WEIGHTS, COVARIANCE = "catalogue.fits", "weights.fits", "power-covariance.txt"
+CATALOGUE, COVARIANCE = "catalogue.fits", "power-covariance.txt"
 SPECTRA = {AFTER: "power.txt", BEFORE: "power-before.txt"}
 MOCK_FOLDER, MOCK_TABLE, REPORT = "mocks", "mocks.fits", "report.html"
 CORRECTED, CORRECTED_COVARIANCE = "power-corrected.txt", "power-corrected-covariance.txt"
@@ -118,12 +119,13 @@ def _write_randoms(folder: Path, run: Run, header: dict[str, str | bool], progre
     if not (randoms := run.inputs.randoms):
         return
     names = numbered("randoms", len(randoms.tables))
-    for file, pages in groupby(run.inputs.random_pages(), key=lambda item: item[0].file):
+    weigh = run.analysis.randoms.imaging_weight
+    weighted = ahead((page, weigh(page.objects, regions)) for page, regions in run.inputs.random_pages())
+    for file, pages in groupby(weighted, key=lambda item: item[0].file):
         table = randoms.tables[file]
         with table_writer(folder / names[file], source=table, header=header) as writer:
-            for page, regions in pages:
+            for page, weight in pages:
                 progress("Writing randoms", file + page.rows[0] / (table.n_rows or np.inf), len(names))
-                weight = run.analysis.randoms.imaging_weight(page.objects, regions)
                 writer.write(
                     {"WEIGHT_IMAGING": weight, "WEIGHT_TOTAL": weight * page.objects.weight}, page.rows
                 )

@@ -2,13 +2,14 @@
 
 from typing import Any
 
-import healpy as hp
 import numpy as np
+from healpy.projector import MollweideProj
 from matplotlib.axes import Axes
 from matplotlib.image import AxesImage
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
 from evensky.arrays import Floats, Ints
+from evensky.libraries import hp
 from evensky.sky import SkyMap, pixel_centres
 from evensky.sky.pixels import distinct, parents
 
@@ -50,7 +51,7 @@ class SkyView:
     def __init__(self, nside: int, pixels: Ints, *, centre: float | None = None, width: int = 700) -> None:
         ra, dec = pixel_centres(nside, pixels[:: len(pixels) // 50_000 + 1])
         self.centre = _opposite_widest_gap(ra) if centre is None else centre
-        self._projection = hp.projector.MollweideProj(rot=(self.centre, 0.0))
+        self._projection = MollweideProj(rot=(self.centre, 0.0))
         x, y = self._projection.ang2xy(ra, dec, lonlat=True)
         margin = 0.04 * max(np.ptp(x), np.ptp(y)) + hp.nside2resol(nside)
         self.extent = (x.min() - margin, x.max() + margin, y.min() - margin, y.max() + margin)

@@ -91,12 +91,12 @@ def shell_volumes(redshift_edges: ArrayLike, area: float, cosmology: Cosmology) 
 
 def cartesian(ra: ArrayLike, dec: ArrayLike, redshift: ArrayLike, cosmology: Cosmology) -> Floats:
     """Positions (object, 3) in Mpc/h from degrees: x points to RA = 0 and z to the pole."""
-    distance = comoving_distance(redshift, cosmology)
-    longitude, latitude = np.radians(ra, dtype=np.float64), np.radians(dec, dtype=np.float64)
-    in_plane = distance * np.cos(latitude)
-    return np.stack(
-        [in_plane * np.cos(longitude), in_plane * np.sin(longitude), distance * np.sin(latitude)], axis=-1
-    )
+    from evensky.theory.directions import fill_positions
+
+    columns = np.broadcast_arrays(ra, dec, comoving_distance(redshift, cosmology))
+    positions = np.empty((*columns[0].shape, 3))
+    fill_positions(*(np.require(column, float, ["C", "W"]).ravel() for column in columns), positions.ravel())
+    return positions
 
 
 def sky_coordinates(positions: Floats, cosmology: Cosmology) -> tuple[Floats, Floats, Floats]:

@@ -1,9 +1,9 @@
 """Figure 2: the density on the sky with the standard weights, and what the network's weights change."""
 
-import healpy as hp
 import numpy as np
 from matplotlib.figure import Figure
 
+from evensky.libraries import hp
 from evensky.replication.figures.common import PAGE, RED, Plot
 from evensky.replication.inputs import CAPS
 from evensky.replication.results import Results

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import healpy as hp
 import numpy as np
 
 from evensky.arrays import Floats, Ints
@@ -12,6 +11,7 @@ from evensky.errors import InputError
 from evensky.io.catalogues import open_catalogue
 from evensky.io.maps import open_map, write_map
 from evensky.io.tables import Page, open_table
+from evensky.libraries import hp
 from evensky.progress import Progress, silent
 from evensky.sky import Footprint, SkyMap, pixel_area, pixel_centres, pixel_rows, pixels_at
 from evensky.sky.pixels import children, distinct

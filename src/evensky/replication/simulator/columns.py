@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-import healpy as hp
 import numpy as np
 
 from evensky.arrays import Floats
 from evensky.io.tables import PAGE_ROWS, Page
+from evensky.libraries import hp
 from evensky.replication.inputs import Sample
 from evensky.replication.inputs.templates import with_neighbours
 from evensky.replication.simulator.imaging import Imaging

@@ -1,9 +1,9 @@
 """A made-up Milky Way: dust, hydrogen and stars that thin out away from the plane."""
 
-import healpy as hp
 import numpy as np
 
 from evensky.arrays import Floats
+from evensky.libraries import hp
 from evensky.sky import SkyMap, pixel_area, pixel_centres
 from evensky.sky.pixels import rotate
 

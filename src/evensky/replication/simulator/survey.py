@@ -3,10 +3,10 @@
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-import healpy as hp
 import numpy as np
 
 from evensky.arrays import Floats, Ints
+from evensky.libraries import hp
 from evensky.replication.config import Pixels, Simulation
 from evensky.replication.inputs import CAPS, Cap
 from evensky.replication.inputs.templates import AVERAGED, assemble

@@ -127,9 +127,10 @@ def basis_for(templates: Floats) -> Basis:
     factors = _margins(templates.shape[1])
     knots, curves, margins = [], [], []
     for values in templates.T:
-        quantiles = np.quantile(values, np.linspace(0, 1, 1001))
-        knots.append(_knots(quantiles))
-        nearest = np.rint(np.interp(values, knots[-1], np.arange(KNOTS))).astype(int)
+        # One sort is several times quicker than `np.quantile`, and speeds the interpolation too.
+        ordered, ranks = np.sort(values), np.arange(len(values))
+        knots.append(_knots(np.interp(np.linspace(0, ranks[-1], 1001), ranks, ordered)))
+        nearest = np.rint(np.interp(ordered, knots[-1], np.arange(KNOTS))).astype(int)
         mass = np.bincount(nearest, minlength=KNOTS) / len(values)
         line = _unit(knots[-1], mass)
         curves.append(np.column_stack([line, *(_components(*family, line, mass) for family in CURVES)]))

@@ -3,6 +3,7 @@
 import numpy as np
 
 from evensky.arrays import Floats, Ints
+from evensky.libraries import hp
 
 _PATCH_BITS = 6
 _LARGEST_ORDER = 29
@@ -21,15 +22,13 @@ def neighbour_keys(pixels: Ints, nside: int | None, templates: Floats) -> Ints:
     SYSNet's tables state no geometry. The keys only group pixels to measure the noise, so any grouping is
     valid and none puts a pixel anywhere on the sky; the smoothest shows the most clustering.
     """
-    import healpy
-
     if nside is not None:
-        return healpy.ring2nest(nside, pixels)
+        return hp.ring2nest(nside, pixels)
     candidates: list[Ints] = [np.argsort(np.argsort(pixels))]
     if pixels.min() >= 0:
         smallest = max(int(np.ceil(np.log2((pixels.max() + 1.0) / 12) / 2)), 0)
         # Above these three, the pixels are all in the polar cap, whose rings are the same at any nside.
         orders = range(smallest, min(smallest + 2, _LARGEST_ORDER) + 1)
-        candidates += [pixels, *(healpy.ring2nest(2**order, pixels) for order in orders)]
+        candidates += [pixels, *(hp.ring2nest(2**order, pixels) for order in orders)]
     values = np.tanh((templates - templates.mean(axis=0)) / templates.std(axis=0))
     return min(candidates, key=lambda keys: _scatter_within_patches(keys, values))
