@@ -52,6 +52,7 @@ COMMANDS = {
     "campaign": "campaign survey.toml --mocks 2 --out out/campaign",
     "fnl": "fnl out/run --out out/fnl.json",
     "export regressis": "export regressis out/quick --out out/weights.npy",
+    "export healsparse": "export healsparse out/quick --out out/weights.hsp",
     "export sysnet": "export sysnet survey.toml --out out/sysnet",
     "fit": "fit out/sysnet/table.fits --out out/fit",
     "fit network": "fit out/sysnet/table.fits --method network --members 2 --out out/network",

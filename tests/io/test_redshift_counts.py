@@ -50,6 +50,7 @@ def test_a_list_of_objects_is_counted(tmp_path, row):
         ("1 2\n2 3\n", "ZLOW ZHIGH COUNT"),
         ("zlow zhigh count\n1 2 5\n3 4 5\n", "gaps"),
         ("zlow zhigh count\n1 2 -5\n2 3 9\n", "negative"),
+        ("zlow zhigh\n1 2\n", "no column COUNT"),
         ("zlow zhigh count\n1 2 nan\n", "finite"),
     ],
 )

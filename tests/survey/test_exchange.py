@@ -85,7 +85,7 @@ def test_fitting_the_exported_table_gives_the_runs_weights(example_copy, analyse
     assert_allclose(sample.count["delivered"], sample.count["after"], rtol=1e-6)
 
 
-def test_the_regressis_array_gives_each_object_its_weight(example_copy, evensky, tmp_path, no_report):
+def test_the_exported_maps_give_each_object_its_weight(example_copy, evensky, tmp_path, no_report):
     run_survey(example_copy(("[0.6, 1.0]", "[0.6, 0.8, 1.0]")), tmp_path / "out", QUICK)
     command = ["export", "regressis", tmp_path / "out", "--out", tmp_path / "w.npy"]
     assert "2 for 0.8 < z < 1" in evensky(*command).err
@@ -97,6 +97,11 @@ def test_the_regressis_array_gives_each_object_its_weight(example_copy, evensky,
     assert_array_equal(weights[pixels], rows["WEIGHT_IMAGING"])
     assert np.isnan(weights[-1])
     assert json.loads((tmp_path / "w.npy.json").read_text())["ordering"] == "nested"
+    assert (
+        evensky("export", "healsparse", tmp_path / "out", "--out", tmp_path / "w.hsp", "--sample", 2).status
+        == 0
+    )
+    assert_array_equal(read_map(tmp_path / "w.hsp").at(rows["RA"], rows["DEC"]), rows["WEIGHT_IMAGING"])
 
 
 def test_a_desi_survey_goes_from_init_to_new_weights(example, truth, evensky, tmp_path, analysed, no_report):

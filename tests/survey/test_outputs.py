@@ -26,6 +26,7 @@ COMMANDS = {
     "campaign": ("campaign survey.toml --mocks 1 --out OUT", "--seed 1", "galaxies.fits", "mocks.fits"),
     "sysnet": ("export sysnet survey.toml --out OUT", "", "templates.fits", "table.fits"),
     "regressis": ("export regressis run --out OUT/w.npy", "--sample 1", "run/weights.fits", "w.npy"),
+    "healsparse": ("export healsparse run --out OUT/w.fits", "--sample 1", "run/weights.fits", "w.fits"),
     "fit": ("fit sysnet/table.fits --out OUT", "--axes 0", "sysnet/table.fits", "nn-weights.fits"),
     "power": (
         "power galaxies.fits randoms.fits --nmesh 16 --out OUT/p.txt",

@@ -7,7 +7,11 @@ import typer
 
 from evensky.cli.common import progress_bars
 
-app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Write files for SYSNet and regressis.")
+app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Write files for other codes.")
+
+_Results = Annotated[Path, typer.Argument(help="A folder of `evensky run`.")]
+_File = Annotated[Path, typer.Option(help="The file to write.")]
+_Sample = Annotated[int | None, typer.Option(help="One region and slice, counted from 1.")]
 
 
 @app.command()
@@ -15,7 +19,7 @@ def sysnet(
     survey: Annotated[Path, typer.Argument(help="The survey file (TOML).")],
     out: Annotated[Path, typer.Option(help="Folder for table.fits, or a table for each sample.")],
 ) -> None:
-    """Write a survey's counts and templates as the table that SYSNet and `evensky fit` read."""
+    """Write the table that SYSNet and `evensky fit` read."""
     from evensky.survey.exports import export_sysnet
 
     with progress_bars() as progress:
@@ -24,13 +28,18 @@ def sysnet(
 
 
 @app.command()
-def regressis(
-    results: Annotated[Path, typer.Argument(help="A folder of `evensky run`.")],
-    out: Annotated[Path, typer.Option(help="The .npy file to write.")],
-    sample: Annotated[int | None, typer.Option(help="One region and slice, counted from 1.")] = None,
-) -> None:
-    """Write a run's weights as a full-sky NESTED array, for regressis' PhotoWeight."""
+def regressis(results: _Results, out: _File, sample: _Sample = None) -> None:
+    """Write a run's weights as a full-sky NESTED .npy array."""
     from evensky.survey.exports import export_regressis
 
     export_regressis(results, out, sample=sample)
+    typer.echo(out)
+
+
+@app.command()
+def healsparse(results: _Results, out: _File, sample: _Sample = None) -> None:
+    """Write a run's weights as a HealSparse map."""
+    from evensky.survey.exports import export_healsparse
+
+    export_healsparse(results, out, sample=sample)
     typer.echo(out)

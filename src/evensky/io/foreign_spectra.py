@@ -56,12 +56,9 @@ def read_monopole(path: Path, dk: float | None = None, shot_noise: float | None 
     if not (name := table.find(*_MONOPOLE)):
         raise InputError(f"{path} has no column P0. Head its columns KLOW KHIGH P0, or K P0 and give dk.")
     edges = _edges(table, dk)
-    if not (
-        len(edges)
-        and edges[0, 0] >= 0
-        and (np.diff(edges) > 0).all()
-        and (edges[1:, 0] > edges[:-1, 1] - 1e-6).all()
-    ):
+    if not len(edges) or not np.isfinite(edges).all():
+        raise InputError(f"{path} has no rows, or a row without a finite k. Correct or remove that row.")
+    if not (edges[0, 0] >= 0 and (np.diff(edges) > 0).all() and (edges[1:, 0] > edges[:-1, 1] - 1e-6).all()):
         raise InputError(f"{path}: its bins must have increasing k and not overlap. Check them, and dk.")
     return Monopole(edges, _columns(table, [name])[:, 0] - (shot_noise or 0))
 
@@ -102,7 +99,9 @@ def read_matrix(path: Path) -> Floats:
     """Rows of numbers, from text, a FITS or Parquet table, or a .npy file."""
     if file_format(path) != "npy":
         table = open_table(path)
-        return _columns(table, list(table.columns))
+        matrix = _columns(table, list(table.columns))
+        # A separator at the end of each line leaves a last column with nothing in it.
+        return matrix[:, :-1] if matrix.shape[1] > 1 and np.isnan(matrix[:, -1]).all() else matrix
     try:
         with open_bytes(path) as file:
             return np.atleast_2d(np.load(file, allow_pickle=False).astype(np.float64))

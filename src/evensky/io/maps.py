@@ -9,11 +9,10 @@ import numpy as np
 
 from evensky.arrays import Bools, Floats, Ints
 from evensky.errors import InputError
-from evensky.io.atomic import StrPath, atomic_file
+from evensky.io.atomic import StrPath
 from evensky.io.map_formats import StoredMap, stored_map
 from evensky.io.tables import write_table
 from evensky.libraries import hp
-from evensky.resources import require_memory
 from evensky.sky.maps import SkyMap, has_value, overlapping
 from evensky.sky.pixels import FRAME_CODES, Frame, is_nside
 
@@ -209,14 +208,3 @@ def write_map(
         **(header or {}),
     }
     write_table(path, {"PIXEL": np.asarray(pixels, dtype=np.int64), **columns}, header=cards)
-
-
-def write_nested_array(path: StrPath, sky_map: SkyMap) -> None:
-    """Write a bare .npy array of the whole sky in NESTED order, with NaN where the map has no value."""
-    require_memory(96 * sky_map.nside**2, f"A full sky at nside {sky_map.nside}", "Use the FITS map.")
-    values = np.full(12 * sky_map.nside**2, np.nan)
-    values[hp.ring2nest(sky_map.nside, sky_map.pixels)] = sky_map.values
-    with atomic_file(path) as draft, draft.open("wb") as file:
-        # np.save would hide the cause of a failed write.
-        np.lib.format.write_array_header_1_0(file, np.lib.format.header_data_from_array_1_0(values))
-        file.write(values.data)

@@ -1,15 +1,14 @@
 """A folder of mock catalogues, and the mocks.json that lists it."""
 
 import glob
-import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from evensky.errors import InputError, refuse_newer_format
+from evensky.errors import InputError
 from evensky.io.atomic import check_outputs
 from evensky.io.provenance import Provenance
-from evensky.io.results import write_json
+from evensky.io.results import read_json, write_json
 from evensky.io.tables import table_writer
 from evensky.sky import Objects
 
@@ -37,15 +36,9 @@ def earlier_set(folder: Path, inputs: Iterable[Path]) -> list[str]:
 
 
 def _listed(index: Path) -> list[str]:
-    try:
-        contents = json.loads(index.read_bytes())
-        kind, version, files = contents["format"], int(contents["format_version"]), list(contents["files"])
-    except (ValueError, KeyError, TypeError):
-        kind = None
-    if kind != _KIND:
+    if (contents := read_json(index, _KIND, FORMAT_VERSION)) is None:
         raise InputError(f"{index} was not written by evensky. Choose an empty folder.")
-    refuse_newer_format(index, version, FORMAT_VERSION)
-    return files
+    return list(contents.get("files", []))
 
 
 def write_mock(

@@ -39,6 +39,8 @@ def read_redshift_counts(
 
 
 def _of_catalogue(table: Table, redshift: tuple[float, float] | None) -> RedshiftCounts:
+    if table.find("ZLOW") and not table.find("RA"):
+        raise InputError("It has bins, but no column COUNT, DNDZ or NBAR. Add one.")
     try:
         catalogue = open_catalogue(table.path, redshift=redshift)
     except InputError as error:

@@ -30,16 +30,23 @@ def write_summary(path: StrPath, summary: Mapping[str, Any]) -> None:
     write_json(path, {"format": _KIND, "format_version": FORMAT_VERSION, **summary})
 
 
-def read_summary(path: StrPath) -> dict[str, Any]:
-    """Read a run's summary.json."""
+def read_json(path: StrPath, kind: str, newest: int) -> dict[str, Any] | None:
+    """The contents of a JSON file that states this kind, or None. A newer version is refused."""
     try:
         contents = json.loads(Path(path).read_bytes())
-        kind, version = contents["format"], int(contents["format_version"])
+        stated, version = contents["format"], int(contents["format_version"])
     except (ValueError, KeyError, TypeError):
-        kind = None
-    if kind != _KIND:
+        return None
+    if stated != kind:
+        return None
+    refuse_newer_format(path, version, newest)
+    return contents
+
+
+def read_summary(path: StrPath) -> dict[str, Any]:
+    """Read a run's summary.json."""
+    if (contents := read_json(path, _KIND, FORMAT_VERSION)) is None:
         raise InputError(f"{path} is not the summary of an evensky run. Move it, or use another folder.")
-    refuse_newer_format(path, version, FORMAT_VERSION)
     return contents
 
 

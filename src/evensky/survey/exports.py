@@ -1,14 +1,16 @@
-"""`evensky export`: a survey's pixels for SYSNet, and a run's weights for regressis."""
+"""`evensky export`: a survey's pixels for SYSNet, and a run's weights for regressis and HealSparse."""
 
 from pathlib import Path
 
 from evensky.errors import InputError
 from evensky.io.atomic import StrPath, atomic_files, check_outputs
-from evensky.io.maps import read_map, write_nested_array
-from evensky.io.provenance import provenance
+from evensky.io.map_exports import write_healsparse, write_nested_array
+from evensky.io.maps import read_map
+from evensky.io.provenance import Provenance, provenance
 from evensky.io.results import SUMMARY, WEIGHTS, read_run_summary, write_json
 from evensky.io.sysnet import write_sysnet_table
 from evensky.progress import Progress, silent
+from evensky.sky import SkyMap
 
 
 def export_sysnet(path: StrPath, out: StrPath, *, progress: Progress = silent) -> list[Path]:
@@ -37,21 +39,29 @@ def export_regressis(results: StrPath, out: StrPath, *, sample: int | None = Non
     `sample` counts from 1, and is needed if the run has redshift slices. An array has no header, so its
     provenance goes into `out`.json.
     """
-    results, out, record = Path(results), Path(out), Path(f"{out}.json")
+    out, record = Path(out), Path(f"{out}.json")
+    weights, origin = _weights(Path(results), sample, [out, record])
+    about = {"format": "evensky array", "format_version": 1, "ordering": "nested", "frame": weights.frame}
+    with atomic_files(out.parent, marker=out.name) as draft:
+        write_nested_array(draft / out.name, weights)
+        write_json(draft / record.name, about | origin.record)
+
+
+def export_healsparse(results: StrPath, out: StrPath, *, sample: int | None = None) -> None:
+    """Write a run's weights as a HealSparse map. `sample` is as in `export_regressis`."""
+    weights, origin = _weights(Path(results), sample, [Path(out)])
+    write_healsparse(out, weights, origin.cards)
+
+
+def _weights(results: Path, sample: int | None, outputs: list[Path]) -> tuple[SkyMap, Provenance]:
     summary = read_run_summary(results)
     names = [each["name"] for each in summary["samples"]]
     sliced = len(summary["settings"]["catalogue"]["redshift"] or ()) > 2
     if sliced if sample is None else not 1 <= sample <= len(names):
         choices = "; ".join(f"{number} for {name}" for number, name in enumerate(names, start=1))
         raise InputError(f"Say which of the weights in {results} to export, with --sample: {choices}.")
-    check_outputs([out, record], [results / name for name in (SUMMARY, *summary["outputs"])])
-    weights = read_map(
-        results / WEIGHTS, column=f"WEIGHT_{sample}" if sample and len(names) > 1 else "WEIGHT"
+    check_outputs(outputs, [results / name for name in (SUMMARY, *summary["outputs"])])
+    path, column = results / WEIGHTS, f"WEIGHT_{sample}" if sample and len(names) > 1 else "WEIGHT"
+    return read_map(path, column=column), provenance(
+        [path], {"sample": sample}, simulated=summary["simulated"]
     )
-    origin = provenance([results / WEIGHTS], {"sample": sample}, simulated=summary["simulated"])
-    geometry = {"nside": weights.nside, "ordering": "nested", "frame": weights.frame}
-    with atomic_files(out.parent, marker=out.name) as draft:
-        write_nested_array(draft / out.name, weights)
-        write_json(
-            draft / record.name, {"format": "evensky array", "format_version": 1} | geometry | origin.record
-        )
