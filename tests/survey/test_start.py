@@ -84,7 +84,8 @@ def test_the_estimates_follow_the_job(example, tmp_path, no_report):
         return check_survey(example, changes=changes, threads=2).cost
 
     usual, quick = cost(), cost(mocks={"count": 0})
-    assert cost(mocks={"count": 2000}).seconds["2000 mocks"] > 30 * usual.seconds["20 mocks"]
+    steps = np.diff([cost(mocks={"count": n}).seconds[f"{n} mocks"] for n in (20, 1020, 2020)])
+    assert steps[1] == pytest.approx(steps[0]) and steps[0] > 0
     assert cost(power={"nmesh": 512}).memory > usual.memory + 1e9
     assert sum(cost(fit={"method": "network", "members": 1000}).seconds.values()) > 10 * sum(
         usual.seconds.values()
@@ -104,6 +105,7 @@ def test_the_size_of_the_basis_is_known_beforehand(templates):
     ("edit", "cause"),
     [
         (("nside = 64", "nside = 16384"), "up to 8192"),
+        (("nside = 64", "nside = 2048"), "randoms are too sparse"),
         (("cell = 80", "cell = 1"), "A mock on cells of 1 Mpc/h needs"),
         (("count = 20", "count = 200000"), "less than or equal to 100000"),
     ],

@@ -5,7 +5,10 @@ import numpy as np
 from evensky.arrays import Floats, Ints
 from evensky.libraries import hp
 from evensky.sky.maps import SkyMap, overlapping
-from evensky.sky.pixels import MAX_NSIDE, rotate
+from evensky.sky.objects import Objects
+from evensky.sky.pixels import MAX_NSIDE, distinct, pixel_area, rotate
+
+_FINEST_NSIDE, _POINTS_PER_CELL = 8192, 16
 
 
 def pixel_coverage(coverage: SkyMap, nside: int) -> SkyMap:
@@ -25,6 +28,14 @@ def uniform_points(coverage: SkyMap, size: int, rng: np.random.Generator) -> tup
     each = (MAX_NSIDE // coverage.nside) ** 2
     lon, lat = hp.pix2ang(MAX_NSIDE, nested * each + rng.integers(each, size=size), nest=True, lonlat=True)
     return rotate(lon, lat, coverage.frame, "equatorial")
+
+
+def occupied_area(points: Objects) -> float:
+    """Square degrees of occupied pixels, at the finest resolution at which few are empty by chance."""
+    cells, nside = distinct(hp.ring2nest(_FINEST_NSIDE, points.pixels(_FINEST_NSIDE))), _FINEST_NSIDE
+    while nside > 1 and len(points) < _POINTS_PER_CELL * len(cells):
+        cells, nside = distinct(cells // 4), nside // 2
+    return len(cells) * pixel_area(nside)
 
 
 def full_pixel_level(sums: Floats) -> float:

@@ -13,7 +13,7 @@ from evensky.resources import thread_count
 from evensky.selection import FitSettings
 from evensky.selection.additive.basis import basis_size
 from evensky.survey.analysis import Method
-from evensky.survey.inputs import Inputs
+from evensky.survey.inputs import Inputs, footprint_bytes
 from evensky.survey.made_mocks import mock_regions
 from evensky.survey.own_mocks import OwnMocks
 from evensky.theory.distances import cartesian, comoving_distance
@@ -23,10 +23,10 @@ _START_BYTES, _WORKER_BYTES = 4e8, 4e8
 _PARALLEL_SHARE = 0.6
 """Of the work on the data. Mocks run side by side, so theirs is all parallel."""
 # Core-seconds for each of these, on an AMD Zen 3.
-_PER_OBJECT = 1.5e-6
-_PER_PIXEL_AND_TEMPLATE = 0.5e-6
-_PER_RANDOM = {"read": 0.15e-6, "drawn": 0.3e-6, "painted": 0.25e-6, "written": 0.2e-6}
-_PER_MESH_NODE = {0: 25e-9, 2: 60e-9, 4: 110e-9}
+_PER_OBJECT = 1.2e-6
+_PER_PIXEL_AND_TEMPLATE = 0.35e-6
+_PER_RANDOM = {"read": 0.15e-6, "drawn": 0.3e-6, "painted": 0.13e-6, "written": 0.2e-6}
+_PER_MESH_NODE = {0: 18e-9, 2: 42e-9, 4: 75e-9}
 _PER_MOCK_CELL = 100e-9
 _PER_ANGULAR_MOCK = 0.5
 _PER_NETWORK_ROW_AND_WEIGHT = 0.11e-9
@@ -74,7 +74,7 @@ def run_cost(inputs: Inputs, method: Method, own: OwnMocks | None, mocks: int, t
         "weights, tests and spectrum": (data + others) / speed + network / cores,
         "writing": _START_SECONDS + len(pixels) + stored * _PER_RANDOM["written"],
     }
-    held = 150 * objects + 100 * values + 200 * sum(pixels)
+    held = 150 * objects + footprint_bytes(sum(pixels), len(survey.templates))
     mesh = 20 * nodes + (3e8 if method.power and method.power.norm_cell else 0)
     memory, worker = _START_BYTES + held + mesh, 0.0
     if mocks:
@@ -82,7 +82,9 @@ def run_cost(inputs: Inputs, method: Method, own: OwnMocks | None, mocks: int, t
         count = randoms if own else survey.mocks.randoms_per_object * objects
         making = _PER_MOCK_CELL * sum(cells) + _PER_ANGULAR_MOCK * cells.count(0) + 2 * _PER_OBJECT * objects
         each = making + analysis(count, "read" if own else "painted")
-        worker = _WORKER_BYTES + 2 * held + 20 * nodes + BYTES_PER_CELL * sum(cells) + 16 * count * (not own)
+        worker = (
+            _WORKER_BYTES + 0.6 * held + 20 * nodes + BYTES_PER_CELL * sum(cells) + 16 * count * (not own)
+        )
         workers = min(survey.mocks.execution.processes(worker), mocks)
         seconds[f"{mocks} mocks"] = mocks * each / min(workers, cores) + _CALIBRATION_SECONDS
         memory = max(memory, _START_BYTES + held + workers * worker)

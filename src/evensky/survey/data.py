@@ -6,8 +6,7 @@ from functools import partial
 import numpy as np
 
 from evensky.arrays import Ints
-from evensky.errors import InputError
-from evensky.power import Estimator, PowerSettings
+from evensky.power import PowerSettings
 from evensky.sky import Objects, SkyMap, pixel_area
 from evensky.survey.analysis import Method, Observation, SampleSky
 from evensky.survey.inputs import Inputs
@@ -22,7 +21,7 @@ def coverage_maps(inputs: Inputs) -> tuple[SkyMap, ...]:
 
 
 def survey_method(inputs: Inputs) -> Method:
-    """The survey file's choices. Settings with which the spectrum could not be measured are refused now."""
+    """The survey file's choices."""
     survey, tests = inputs.survey, inputs.survey.tests
     if tests.redundant == "keep" and survey.mocks.count != 0 and _mocks_share_exposure(inputs):
         # The covariance of all the bins would be exactly singular.
@@ -46,11 +45,6 @@ def _power(inputs: Inputs) -> PowerSettings | None:
     if maps and settings.area is None:
         area = sum(each.values.sum() ** 2 / np.sum(each.values**2) * pixel_area(each.nside) for each in maps)
         settings = settings.model_copy(update={"area": float(area)})
-    trial = settings.model_copy(update={"norm_cell": 0.0, "normalisation": "nbar", "area": 1000.0})
-    try:
-        Estimator(inputs.objects, trial, reference=inputs.objects)
-    except InputError as error:
-        raise InputError(f"[power] does not suit {inputs.survey.catalogue.data}. {error}") from None
     return settings
 
 

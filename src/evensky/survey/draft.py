@@ -19,7 +19,8 @@ from evensky.io.map_formats import map_columns, stored_map
 from evensky.io.maps import Ordering, stated_settings
 from evensky.io.tables import open_table
 from evensky.sky import Objects
-from evensky.sky.pixels import Frame, distinct, pixel_area
+from evensky.sky.coverage import occupied_area
+from evensky.sky.pixels import Frame, pixel_area
 
 _UNKNOWN = "?"
 _CHOICES = {
@@ -29,7 +30,6 @@ _CHOICES = {
 }
 _OBJECTS_PER_PIXEL, _RANDOMS_PER_PIXEL = 2, 30
 _FINEST_NSIDE = 1024
-_OBJECTS_PER_CELL = 16
 # How DESI, eBOSS and BOSS name the randoms of a catalogue.
 _RANDOMS_BESIDE = (
     (r"(.+)_clustering\.dat\.fits", "{}_[0-9]*_clustering.ran.fits"),
@@ -98,7 +98,8 @@ def write_survey_file(
         described.open_points.append("Under [templates], give the maps of what may disturb the counts.")
     by_region = all(table.find(_REGION_COLUMN) for table in (data.tables[0], *tables)) and not coverage
     pages = list(data.pages([_REGION_COLUMN] * by_region))
-    objects, area = (found := Objects.concatenate(page.objects for page in pages)), _area(found)
+    objects = Objects.concatenate(page.objects for page in pages)
+    area = occupied_area(objects)
     regions: Any = (
         np.unique(np.concatenate([page.extra[_REGION_COLUMN] for page in pages])) if by_region else []
     )
@@ -186,17 +187,6 @@ def _spellings(name: str) -> Iterator[str]:
     plain = re.sub(r"[^a-z0-9]+", "_", name.lower()).strip("_") or "template"
     yield plain
     yield from (f"{plain}_{number}" for number in range(2, 2**31))
-
-
-def _area(objects: Objects) -> float:
-    """Square degrees of occupied pixels, at the finest resolution at which few are empty by chance."""
-    area = 12 * pixel_area(1)
-    for nside in (2**level for level in range(1, 14)):
-        occupied = len(distinct(objects.pixels(nside)))
-        if len(objects) < _OBJECTS_PER_CELL * occupied:
-            break
-        area = occupied * pixel_area(nside)
-    return float(area)
 
 
 def _relative(path: Path, folder: Path) -> str:

@@ -1,7 +1,7 @@
 """Loading and checking everything that a survey file names, with one pass over the randoms."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,13 +18,15 @@ from evensky.progress import Progress, silent
 from evensky.reading_ahead import ahead
 from evensky.resources import require_memory
 from evensky.sky import Footprint, Objects, PixelSums, SkyMap, pixel_area, pixel_coverage, pixel_rows
-from evensky.sky.coverage import full_pixel_level
+from evensky.sky.coverage import full_pixel_level, occupied_area
 from evensky.sky.pixels import distinct
 from evensky.survey.delivered import delivered_weights
 from evensky.survey.regions import Regions
 from evensky.survey.samples import Part, Sample, checked_sample
 from evensky.survey.settings import CatalogueSettings, Survey
 from evensky.survey.templates import RegionTemplates
+
+_FAIR_SAMPLE = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,8 +120,13 @@ def open_catalogues(settings: CatalogueSettings) -> tuple[Catalogue, Catalogue |
     )
 
 
-def load_inputs(survey: Survey, progress: Progress = silent) -> Inputs:
-    """Read a survey's catalogue, randoms or coverage, and templates. Headers are checked before any rows."""
+def load_inputs(
+    survey: Survey, progress: Progress = silent, *, check: Callable[[Objects], None] | None = None
+) -> Inputs:
+    """Read a survey's catalogue, randoms or coverage, and templates. Headers are checked before any rows.
+
+    `check` may refuse the objects before the long pass over the randoms.
+    """
     data, randoms = open_catalogues(survey.catalogue)
     regions = Regions(survey.regions)
     templates = [RegionTemplates(survey, name, randoms) for name in regions.names]
@@ -127,6 +134,8 @@ def load_inputs(survey: Survey, progress: Progress = silent) -> Inputs:
     coverage_maps = _coverage_maps(survey, regions)
     objects, rows, numbers, dropped = _selected_objects(data, regions, coverage_maps)
     indices = [_members(survey, part, objects, numbers, dropped) for part in parts]
+    if check:
+        check(objects)
     source = survey.catalogue.delivered
     delivered = delivered_weights(source, regions.names, objects, numbers) if source else None
     if randoms:
@@ -164,7 +173,23 @@ def _parts(survey: Survey, regions: Regions) -> list[Part]:
 
 def _require_memory(survey: Survey, pixels: float) -> None:
     job = f"A footprint of {pixels:,.0f} pixels at nside {survey.nside}"
-    require_memory(pixels * (100 + 24 * len(survey.templates)), job, "Lower nside.")
+    require_memory(footprint_bytes(pixels, len(survey.templates)), job, "Lower nside.")
+
+
+def footprint_bytes(pixels: float, templates: int) -> float:
+    """The memory that a run needs for its maps."""
+    return pixels * (200 + 100 * templates)
+
+
+def _require_resolution(survey: Survey, randoms: Catalogue, sample: Objects) -> None:
+    """Refuse, from a sample of many randoms, an nside that reading them all would take minutes to refuse."""
+    pixels = occupied_area(sample) / pixel_area(survey.nside)
+    if randoms.n_rows and randoms.n_rows < pixels:
+        raise InputError(
+            f"{survey.catalogue.randoms[0]}: {randoms.n_rows:,} randoms are too sparse for about "
+            f"{pixels:,.0f} pixels. Lower nside from {survey.nside}."
+        )
+    _require_memory(survey, pixels)
 
 
 def _coverage_maps(survey: Survey, regions: Regions) -> list[SkyMap]:
@@ -252,6 +277,8 @@ def _from_randoms(
     progress("Reading randoms", 0, len(lengths))
     for page, numbers in ahead(_pages_in_regions(randoms, regions, averages[0].columns if averages else [])):
         objects = page.objects
+        if not len(sums[0].pixels) and len(objects) > _FAIR_SAMPLE:
+            _require_resolution(survey, randoms, objects)
         pixels, fkp_weight = objects.pixels(survey.nside), objects.fkp_weight
         for part, total in zip(parts, sums, strict=True):
             inside = np.flatnonzero(part.holds(objects, numbers)) if len(parts) > 1 else slice(None)

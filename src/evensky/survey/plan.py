@@ -2,14 +2,21 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from evensky.errors import InputError
 from evensky.io.atomic import StrPath, check_outputs
 from evensky.io.results import SUMMARY, earlier_outputs
+from evensky.mocks.grid import GridBox
+from evensky.power import Estimator
 from evensky.progress import Progress, silent
 from evensky.resources import memory_limit, require_disk
-from evensky.sky import pixel_area
+from evensky.sky import Objects, pixel_area
+from evensky.sky.pixels import distinct
 from evensky.survey.analysis import Method, Observation
 from evensky.survey.cost import Cost, run_cost
 from evensky.survey.data import data_observation, survey_method
@@ -18,6 +25,9 @@ from evensky.survey.mock_analysis import USUAL_MOCKS, require_enough_mocks, scor
 from evensky.survey.outputs import MOCK_FOLDER, REPORT, output_names
 from evensky.survey.own_mocks import OwnMocks, own_mocks
 from evensky.survey.settings import Survey, read_survey
+from evensky.theory.distances import comoving_distance
+
+_OUTLINE_NSIDE = 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +70,7 @@ def plan_survey(survey: Survey, out: StrPath | None, threads: int | None, progre
     section = survey.mocks
     if out is not None and section.count != 0:
         check_outputs([Path(out) / MOCK_FOLDER / "result"])
-    inputs = load_inputs(survey, progress)
+    inputs = load_inputs(survey, progress, check=partial(_require_meshes, survey))
     method = survey_method(inputs)
     data = data_observation(inputs, method)
     own, mocks, bins = None, 0, 0
@@ -68,6 +78,22 @@ def plan_survey(survey: Survey, out: StrPath | None, threads: int | None, progre
         own, bins = own_mocks(inputs) if section.files else None, scored_bins(data.skies)
         mocks = len(own.files) if own else section.count or max(USUAL_MOCKS, 2 * bins)
     return Plan(inputs, method, data, own, mocks, bins, run_cost(inputs, method, own, mocks, threads))
+
+
+def _require_meshes(survey: Survey, objects: Objects) -> None:
+    """Refuse settings with which the spectrum could not be measured, or the mocks made."""
+    if objects.redshift is None:
+        return
+    if survey.power.enabled:
+        light = {"norm_cell": 0.0, "normalisation": "nbar", "area": 1000.0}
+        try:
+            Estimator(objects, survey.power.settings.model_copy(update=light), reference=objects)
+        except InputError as error:
+            raise InputError(f"[power] does not suit {survey.catalogue.data}. {error}") from None
+    if survey.mocks.count != 0 and not survey.mocks.files and not survey.regions:
+        limits = np.clip([objects.redshift.min(), objects.redshift.max()], 0, None)
+        near, far = comoving_distance(limits, survey.power.cosmology)
+        GridBox(_OUTLINE_NSIDE, distinct(objects.pixels(_OUTLINE_NSIDE)), near, far, survey.mocks.cell)
 
 
 def describe_plan(plan: Plan) -> str:
