@@ -2,7 +2,7 @@
 
     python benchmarks/scaling.py FOLDER [SURVEY ...] [options of `evensky run`, such as --mocks 0]
 
-A survey is small, paper, threefold or tenfold, which are simulated and kept in FOLDER (tenfold needs 12 GB),
+A survey is small, paper or tenfold, which are simulated and kept in FOLDER (tenfold needs 12 GB),
 or the path of a survey file. Memory is that of all the command's processes together.
 """
 
@@ -35,7 +35,7 @@ def watched(*arguments):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("surveys", nargs="*", default=["paper", "threefold", "tenfold"])
+    parser.add_argument("surveys", nargs="*", default=["paper", "tenfold"])
     options, passed_on = parser.parse_known_args()
     for name in options.surveys:
         survey, out = Path(name), options.folder / "results"

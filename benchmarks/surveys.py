@@ -30,7 +30,6 @@ class Size:
 SIZES = {
     "small": Size(20_000, 400_000, 2, 64, 1000, "[power]\nnmesh = 64\n[mocks]\ncell = 40\n"),
     "paper": Size(200_000, 11_000_000, 2, 512, 3000),
-    "threefold": Size(600_000, 33_000_000, 6, 1024, 2250),
     "tenfold": Size(2_000_000, 110_000_000, 18, 1024, 7500),
 }
 

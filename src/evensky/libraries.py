@@ -6,6 +6,7 @@ Dask would add most of a second to the start of every command, and matplotlib's 
 import sys
 import threading
 from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 _importing = threading.RLock()
@@ -18,17 +19,20 @@ class _Library:
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
-        with _importing:
-            hidden = [self.without] if self.without and self.without not in sys.modules else []
-            # A module that is None cannot be imported, which both libraries take to mean that it is absent.
-            sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
-            try:
-                value = getattr(import_module(self._name), name)
-            finally:
-                for package in hidden:
-                    del sys.modules[package]
+        value = getattr(self._module(), name)
         setattr(self, name, value)
         return value
+
+    def _module(self) -> ModuleType:
+        with _importing:
+            if self._name in sys.modules or not self.without or self.without in sys.modules:
+                return import_module(self._name)
+            # A module that is None cannot be imported, which both libraries take to mean that it is absent.
+            sys.modules[self.without] = None  # type: ignore[assignment]
+            try:
+                return import_module(self._name)
+            finally:
+                del sys.modules[self.without]
 
 
 pyfftw = _Library("pyfftw", without="dask")

@@ -104,7 +104,7 @@ def test_the_exported_maps_give_each_object_its_weight(example_copy, evensky, tm
     assert_array_equal(read_map(tmp_path / "w.hsp").at(rows["RA"], rows["DEC"]), rows["WEIGHT_IMAGING"])
 
 
-def test_a_desi_survey_goes_from_init_to_new_weights(example, truth, evensky, tmp_path, analysed, no_report):
+def test_a_desi_survey_goes_from_init_to_new_weights(example, evensky, tmp_path, analysed, no_report):
     """The old imaging weight is wrong on purpose, and must leave no mark on the new one."""
     data, randoms = (Table.read(example.parent / name) for name in ("galaxies.fits", "randoms.fits"))
     for table in (data, randoms):

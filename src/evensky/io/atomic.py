@@ -1,12 +1,14 @@
 """Outputs that appear whole or not at all, and never in place of an input."""
 
 import errno
+import io
 import os
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from evensky.errors import InputError
 from evensky.resources import existing_folder
@@ -65,6 +67,13 @@ def atomic_file(path: StrPath) -> Iterator[Path]:
         yield scratch / path.name
         _sync(scratch / path.name)
         _publish(scratch / path.name, path)
+
+
+def write_fits(path: StrPath, units: Any, **options: Any) -> None:
+    """Write astropy's list of HDUs. It goes through memory, since astropy hides why a write failed."""
+    units.writeto(contents := io.BytesIO(), **options)
+    with atomic_file(path) as draft:
+        draft.write_bytes(contents.getbuffer())
 
 
 @contextmanager

@@ -1,16 +1,15 @@
 """Maps in the forms that other codes read."""
 
-import io
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from evensky.io.atomic import StrPath, atomic_file
+from evensky.io.atomic import StrPath, atomic_file, write_fits
 from evensky.libraries import hp
 from evensky.resources import require_memory
 from evensky.sky import SkyMap
-from evensky.sky.pixels import FRAME_CODES
+from evensky.sky.pixels import FRAME_CODES, distinct
 
 _COARSE_NSIDE = 32
 
@@ -32,7 +31,7 @@ def write_healsparse(path: StrPath, sky_map: SkyMap, header: Mapping[str, Any]) 
 
     coarse = min(_COARSE_NSIDE, sky_map.nside)
     each, nested = (sky_map.nside // coarse) ** 2, hp.ring2nest(sky_map.nside, sky_map.pixels)
-    cells = np.unique(nested // each)
+    cells = distinct(nested // each)
     offsets = -each * np.arange(12 * coarse**2)
     offsets[cells] += each * np.arange(1, len(cells) + 1)
     values = np.full(each * (len(cells) + 1), hp.UNSEEN)
@@ -41,6 +40,4 @@ def write_healsparse(path: StrPath, sky_map: SkyMap, header: Mapping[str, Any]) 
     units[0].header.update(EXTNAME="COV", PIXTYPE="HEALSPARSE", NSIDE=coarse)
     units[1].header.update(PIXTYPE="HEALSPARSE", NSIDE=sky_map.nside, SENTINEL=hp.UNSEEN)
     units[1].header.update({"COORDSYS": FRAME_CODES[sky_map.frame], **header})
-    units.writeto(contents := io.BytesIO())
-    with atomic_file(path) as draft:
-        draft.write_bytes(contents.getbuffer())
+    write_fits(path, units)

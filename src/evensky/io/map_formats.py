@@ -38,16 +38,16 @@ class StoredMap:
 
 def stored_map(path: Path, column: str | None) -> StoredMap:
     """Open one column of a map in FITS, HealSparse, Parquet, text or .npy form."""
-    if file_format(path) == "npy":
+    if (kind := _kind(path)) == "npy":
         return _array(path)
-    return _healsparse(path, column) if _is_healsparse(path) else _table(open_table(path), column)
+    return _healsparse(path, column) if kind == "healsparse" else _table(open_table(path), column)
 
 
 def map_columns(path: Path) -> list[str]:
     """The names of the maps in a file. A bare array has none."""
-    if file_format(path) == "npy":
+    if (kind := _kind(path)) == "npy":
         return []
-    if _is_healsparse(path):
+    if kind == "healsparse":
         from astropy.io import fits
 
         header = fits.getheader(path, 1)
@@ -55,9 +55,11 @@ def map_columns(path: Path) -> list[str]:
     return _value_columns(open_table(path))
 
 
-def _is_healsparse(path: Path) -> bool:
+def _kind(path: Path) -> str:
+    if (kind := file_format(path)) != "fits":
+        return kind
     with open_bytes(path) as file:
-        return file_format(path) == "fits" and b"'HEALSPARSE'" in file.read(2 * 2880)
+        return "healsparse" if b"'HEALSPARSE'" in file.read(2 * 2880) else kind
 
 
 def _array(path: Path) -> StoredMap:
@@ -80,7 +82,8 @@ def _pixel_column(table: Table) -> str | None:
 
 
 def _value_columns(table: Table) -> list[str]:
-    columns = [name for name in table.columns if name != _pixel_column(table)]
+    index = _pixel_column(table)
+    columns = [name for name in table.columns if name != index]
     # A separator at the end of each line leaves a last column with no name.
     return [name for name in columns if not re.fullmatch(r"col\d+", name)] or columns
 

@@ -17,6 +17,8 @@ from evensky.sky.maps import SkyMap, has_value, overlapping
 from evensky.sky.pixels import FRAME_CODES, Frame, is_nside
 
 Ordering = Literal["ring", "nested"]
+CHOICES = {"ordering": '"ring" or "nested"', "frame": '"equatorial", "galactic" or "ecliptic"'}
+"""For messages."""
 
 _ORDERINGS = {"RING": "ring", "NEST": "nested", "NESTED": "nested", "TRUE": "nested", "FALSE": "ring"}
 _FRAMES = {spelling: frame for frame, code in FRAME_CODES.items() for spelling in (code, frame.upper())}
@@ -174,8 +176,8 @@ def map_file(
     return MapFile(
         path,
         nside,
-        _settled(path, "ordering", stated["ordering"], ordering, '"ring" or "nested"'),
-        _settled(path, "frame", stated["frame"], frame, '"equatorial", "galactic" or "ecliptic"'),
+        _settled(path, "ordering", stated["ordering"], ordering, CHOICES["ordering"]),
+        _settled(path, "frame", stated["frame"], frame, CHOICES["frame"]),
         tuple(value for value in (blank, stored.header.get("BAD_DATA")) if isinstance(value, int | float)),
         stored,
     )

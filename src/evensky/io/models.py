@@ -1,6 +1,5 @@
 """Selection models on disk: a FITS file with one image for each array, and JSON for the rest."""
 
-import io
 import json
 import warnings
 from collections.abc import Mapping
@@ -13,7 +12,7 @@ from astropy.io import fits
 
 from evensky import __version__
 from evensky.errors import InputError, refuse_newer_format
-from evensky.io.atomic import StrPath, atomic_file
+from evensky.io.atomic import StrPath, atomic_file, write_fits
 from evensky.selection.additive.fit import AdditiveModel
 from evensky.selection.model import LinearModel, NetworkModel, SelectionModel
 
@@ -34,9 +33,7 @@ def save_model(path: StrPath, model: SelectionModel, header: Mapping[str, Any] |
     primary.header.update(CREATOR=f"evensky {__version__}", MODEL=kind, MODELVER=FORMAT_VERSION)
     primary.header.update(header or {})
     images = [fits.ImageHDU(array.ravel(), name=name) for name, array in arrays.items()]
-    fits.HDUList([primary, *images]).writeto(contents := io.BytesIO(), checksum=True)
-    with atomic_file(path) as draft:
-        draft.write_bytes(contents.getbuffer())
+    write_fits(path, fits.HDUList([primary, *images]), checksum=True)
 
 
 def load_model(path: StrPath) -> SelectionModel:

@@ -13,7 +13,7 @@ from evensky.resources import require_memory
 # Mpc/h between opposite faces of the survey, across the periodic boundary. Correlations of longer range
 # come from modes that are drawn apart from the box.
 _PADDING = 400.0
-_OUTLINE_NSIDE = 128
+OUTLINE_NSIDE = 128
 BYTES_PER_CELL = 45
 
 
@@ -57,9 +57,9 @@ def survey_grid(nside: int, pixels: Ints, near: float, far: float, cell: float) 
     nx, ny, nz = (next_fast_len(int(length), real=True) for length in box.padded)
 
     # The angle from each direction to the footprint, less what coarse pixels may have added to it.
-    sky = np.transpose(hp.pix2vec(_OUTLINE_NSIDE // 2, np.arange(hp.nside2npix(_OUTLINE_NSIDE // 2))))
+    sky = np.transpose(hp.pix2vec(OUTLINE_NSIDE // 2, np.arange(hp.nside2npix(OUTLINE_NSIDE // 2))))
     reach = min(half_diagonal / max(near - half_diagonal, 1e-3), 2.0)
-    blur = box.slack + hp.max_pixrad(_OUTLINE_NSIDE // 2)
+    blur = box.slack + hp.max_pixrad(OUTLINE_NSIDE // 2)
     gap = KDTree(box.outline).query(sky, distance_upper_bound=2 * reach + blur)[0] - blur
     cells = _touching(box.spans, box.low, cell, gap, near, far)
     return Grid((nx, ny, nz), cell, box.low - cell, box.axes, cells + np.int16(1))
@@ -67,9 +67,9 @@ def survey_grid(nside: int, pixels: Ints, near: float, far: float, cell: float) 
 
 def _outline(nside: int, pixels: Ints) -> tuple[Floats, float]:
     """Unit vectors (point, 3), and an angle within which every part of the footprint has one of them."""
-    if nside > _OUTLINE_NSIDE:
-        pixels = np.unique(hp.vec2pix(_OUTLINE_NSIDE, *hp.pix2vec(nside, pixels)))
-        nside = _OUTLINE_NSIDE
+    if nside > OUTLINE_NSIDE:
+        pixels = np.unique(hp.vec2pix(OUTLINE_NSIDE, *hp.pix2vec(nside, pixels)))
+        nside = OUTLINE_NSIDE
     return np.transpose(hp.pix2vec(nside, pixels)), float(hp.max_pixrad(nside))
 
 

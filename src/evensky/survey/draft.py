@@ -16,18 +16,14 @@ from evensky.errors import InputError, suggestion
 from evensky.io.atomic import StrPath, atomic_file, check_outputs
 from evensky.io.catalogues import Catalogue, ColumnNames, Convention, open_catalogue
 from evensky.io.map_formats import map_columns, stored_map
-from evensky.io.maps import Ordering, stated_settings
+from evensky.io.maps import CHOICES, Ordering, stated_settings
 from evensky.io.tables import open_table
 from evensky.sky import Objects
 from evensky.sky.coverage import occupied_area
 from evensky.sky.pixels import Frame, pixel_area
 
 _UNKNOWN = "?"
-_CHOICES = {
-    "ordering": '"ring" or "nested"',
-    "frame": '"equatorial", "galactic" or "ecliptic"',
-    "nside": "a number",
-}
+_CHOICES = CHOICES | {"nside": "a number"}
 _OBJECTS_PER_PIXEL, _RANDOMS_PER_PIXEL = 2, 30
 _FINEST_NSIDE = 1024
 # How DESI, eBOSS and BOSS name the randoms of a catalogue.

@@ -11,7 +11,7 @@ import numpy as np
 from evensky.errors import InputError
 from evensky.io.atomic import StrPath, check_outputs
 from evensky.io.results import SUMMARY, earlier_outputs
-from evensky.mocks.grid import GridBox
+from evensky.mocks.grid import OUTLINE_NSIDE, GridBox
 from evensky.power import Estimator
 from evensky.progress import Progress, silent
 from evensky.resources import memory_limit, require_disk
@@ -26,8 +26,6 @@ from evensky.survey.outputs import MOCK_FOLDER, REPORT, output_names
 from evensky.survey.own_mocks import OwnMocks, own_mocks
 from evensky.survey.settings import Survey, read_survey
 from evensky.theory.distances import comoving_distance
-
-_OUTLINE_NSIDE = 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +54,7 @@ def check_survey(
     if out is not None:
         names = (*output_names(survey), REPORT, SUMMARY)
         check_outputs([Path(out) / name for name in names], [path, *survey.files])
-        earlier_outputs(Path(out), [])
+        earlier_outputs(Path(out), [])  # Refuses a summary.json that is not ours.
     plan = plan_survey(survey, out, threads, progress)
     if plan.mocks:
         require_enough_mocks(plan.mocks, plan.bins)
@@ -93,7 +91,7 @@ def _require_meshes(survey: Survey, objects: Objects) -> None:
     if survey.mocks.count != 0 and not survey.mocks.files and not survey.regions:
         limits = np.clip([objects.redshift.min(), objects.redshift.max()], 0, None)
         near, far = comoving_distance(limits, survey.power.cosmology)
-        GridBox(_OUTLINE_NSIDE, distinct(objects.pixels(_OUTLINE_NSIDE)), near, far, survey.mocks.cell)
+        GridBox(OUTLINE_NSIDE, distinct(objects.pixels(OUTLINE_NSIDE)), near, far, survey.mocks.cell)
 
 
 def describe_plan(plan: Plan) -> str:
